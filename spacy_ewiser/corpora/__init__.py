@@ -1,0 +1,1 @@
+"""Readers of sense-labelled corpora. Each gives running text, with labels on its characters."""

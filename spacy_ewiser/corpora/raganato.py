@@ -1,0 +1,75 @@
+"""The evaluation framework's format (Raganato et al. 2017): NAME.data.xml and key files."""
+
+from collections.abc import Container, Iterable
+from pathlib import Path
+from typing import IO
+
+from ..errors import CorpusError
+from ..files import read_text
+from .document import Document, Unit, parse_xml
+
+Keys = dict[str, tuple[str, ...]]
+
+
+def read_documents(file: IO[bytes], source: str, gold: Keys | None = None) -> list[Document]:
+    """Every token is a unit with its lemma and tag. An instance also has an id."""
+    root = parse_xml(file, source)
+    documents, seen = [], set()
+    for text in root.iter("text"):
+        sentences = [list(sentence) for sentence in text.iter("sentence")]
+        tokens = [token for sentence in sentences for token in sentence]
+        forms = [[" ".join((t.text or "").split()) or "_" for t in s] for s in sentences]
+        document, spans = Document.from_sentences(text.get("id", ""), forms)
+        for token, span in zip(tokens, spans, strict=True):
+            name, lemma, pos = (token.get(field, "") for field in ("id", "lemma", "pos"))
+            if token.tag != "instance":
+                name = ""
+            elif not (lemma and pos) or name.split() != [name] or name in seen:
+                raise CorpusError(
+                    f"{source}, text {document.name!r}: the instance {name or token.text!r} "
+                    "needs a lemma, a pos, and an id of its own without spaces."
+                )
+            seen.add(name)
+            keys = gold.get(name, ()) if gold else ()
+            document.units.append(Unit((span,), keys, None, lemma, pos, name))
+        documents.append(document)
+    if not documents:
+        raise CorpusError(f"{source} has no <text> element. Give a NAME.data.xml file.")
+    return documents
+
+
+def read_keys(path: Path) -> Keys:
+    keys: Keys = {}
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if fields := line.split():
+            name, *senses = fields
+            if not senses or not all(sense.count(":") == 4 and "%" in sense for sense in senses):
+                raise CorpusError(
+                    f"{path}, line {number}: expected an id and sense keys, not {line[:80]!r}. "
+                    "If the file is cut off, fetch it again."
+                )
+            keys[name] = tuple(dict.fromkeys((*keys.get(name, ()), *senses)))
+    return keys
+
+
+def read_corpus(path: Path, known_keys: Container[str]) -> list[Document]:
+    """NAME.data.xml, labelled from the NAME.gold.key.txt beside it."""
+    gold_path = path.with_name(path.stem.removesuffix(".data") + ".gold.key.txt")
+    with path.open("rb") as file:
+        if not gold_path.exists():
+            raise CorpusError(f"{path} has no gold file. Put {gold_path.name} beside it.")
+        gold = read_keys(gold_path)
+        documents = read_documents(file, str(path), gold)
+    for unit in instances(documents):
+        if not any(key in known_keys for key in gold.pop(unit.id, ())):
+            raise CorpusError(
+                f"{gold_path} has no WordNet 3.0 sense for {unit.id}. "
+                "If the file is cut off, fetch it again."
+            )
+    if gold:
+        raise CorpusError(f"{path} lacks {next(iter(gold))}, which {gold_path.name} labels.")
+    return documents
+
+
+def instances(documents: Iterable[Document]) -> list[Unit]:
+    return [unit for document in documents for unit in document.units if unit.id]

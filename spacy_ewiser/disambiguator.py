@@ -1,0 +1,170 @@
+"""From words and their vectors to readings: the one path for use, evaluation and explanation.
+
+A unit is a word or a multiword that has a sense. The probability of one of its candidates is
+P(the unit, in that part of speech) × P(the sense | that part of speech).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from . import ids
+from .heads.heads import Heads
+from .heads.rows import FUNCTION_TAG, NAME_TAG, TAG_COUNT
+from .heads.senses import padded
+from .inventory.lexicon import Lexicon
+from .inventory.multiwords import Match, MultiwordFinder
+from .ragged import Ragged, starts_of
+from .reading import Reading
+from .settings import Settings
+from .supervision import match_rows, unit_vectors
+from .words import Words
+
+_PLAUSIBLE = 0.01  # a part of speech with less of the probability brings no candidates
+_HINT = 1.0  # added to the logits of the classes that another tagger's tag allows
+
+
+def _allowing(*classes: int) -> list[bool]:
+    return [tag in classes for tag in range(TAG_COUNT)]
+
+
+_ALLOWED = {tag: _allowing(pos) for pos, tag in enumerate(ids.UNIVERSAL_POS)} | {
+    "PROPN": _allowing(ids.NOUN, NAME_TAG),
+    "AUX": _allowing(ids.VERB, FUNCTION_TAG),
+    "NUM": _allowing(ids.NOUN, ids.ADJ, FUNCTION_TAG),
+    "": _allowing(*range(TAG_COUNT)),
+}
+_ALLOWED_OTHERWISE = _allowing(FUNCTION_TAG)
+
+# A unit's words, and for each of its parts of speech the probability and the candidates.
+Unit = tuple[tuple[int, ...], list[tuple[float, np.ndarray]]]
+
+
+@dataclass(frozen=True)
+class Scores:
+    units: list[tuple[int, ...]]
+    queries: Tensor  # a row a unit
+    candidates: Ragged  # (sense, lemma kind), a row a unit, best first
+    probabilities: np.ndarray  # of each candidate
+    reasons: dict[int, str]  # of each word that is in no unit
+
+
+class Disambiguator:
+    def __init__(self, heads: Heads) -> None:
+        self.heads, self.index = heads, heads.senses.index
+        self.lexicon = Lexicon(self.index)
+        self.finder = MultiwordFinder(self.lexicon)
+
+    def read(self, words: Words, vectors: np.ndarray, settings: Settings) -> list[Reading]:
+        return self.readings(self.score(words, vectors, settings), settings)
+
+    def readings(self, scores: Scores, settings: Settings) -> list[Reading]:
+        index, senses = self.index, scores.candidates.data[:, 0]
+        synset_ids = tuple(map(index.synset_ids.__getitem__, index.sense_synsets[senses].tolist()))
+        probabilities = tuple(scores.probabilities.tolist())
+        starts = scores.candidates.starts.tolist()
+        wanted = {ids.POS[ids.UNIVERSAL_POS.index(tag)] for tag in settings.pos}
+        readings = [Reading((word,), reason=reason) for word, reason in scores.reasons.items()]
+        bests = senses[starts[:-1]].tolist()
+        for unit, best, start, end in zip(scores.units, bests, starts, starts[1:], strict=False):
+            if synset_ids[start][-1] not in wanted:
+                readings.append(Reading(unit, reason=ids.POS_EXCLUDED))
+                continue
+            reason = ids.BELOW_THRESHOLD if probabilities[start] < settings.threshold else None
+            ranked = synset_ids[start:end], probabilities[start:end]
+            readings.append(Reading(unit, *ranked, index.sense_keys[best], reason))
+        return readings
+
+    @torch.inference_mode()
+    def score(self, words: Words, vectors: np.ndarray, settings: Settings) -> Scores:
+        heads, given = self.heads, bool(settings.trust_tags)
+        allowed = np.array(
+            [_ALLOWED.get(tag, _ALLOWED_OTHERWISE) for tag in words.tags or [""] * len(words)]
+        )
+        units = (
+            self._multiwords(words, vectors, allowed | (not given)) if settings.multiwords else []
+        )
+        taken = {word for unit, _ in units for word in unit}
+        single, reasons = self._single_words(
+            words, self._tags(vectors, allowed, given), taken, given
+        )
+        units += single
+
+        spans = [unit for unit, _ in units]
+        groups = Ragged.of([rows for _, options in units for _, rows in options], 2)
+        weights = np.array([weight for _, options in units for weight, _ in options])
+        group_units = np.repeat(np.arange(len(units)), [len(options) for _, options in units])
+        queries = heads.senses.queries(heads.inputs(unit_vectors(vectors, spans)))
+        logits = heads.senses.logits(queries[group_units], groups)
+        logits = (logits + settings.prior * heads.senses.prior(groups)) / heads.temperatures[0]
+        owners = groups.owners
+        within = (logits - padded(logits, groups).logsumexp(1)[owners]).exp().cpu().numpy()
+        probabilities = np.minimum(within * weights[owners], 1.0)
+        order = np.lexsort((-probabilities, group_units[owners]))
+        starts = starts_of(np.bincount(group_units[owners], minlength=len(units)))
+        return Scores(
+            spans, queries, Ragged(groups.data[order], starts), probabilities[order], reasons
+        )
+
+    def _tags(self, vectors: np.ndarray, allowed: np.ndarray, given: bool) -> np.ndarray:
+        logits = self.heads.tagger(self.heads.inputs(vectors)) / self.heads.temperatures[1]
+        bias = torch.from_numpy(np.where(allowed, 0.0, -np.inf if given else -_HINT))
+        return (logits.cpu() + bias).softmax(1).numpy()
+
+    def _single_words(
+        self, words: Words, tags: np.ndarray, taken: set[int], given: bool
+    ) -> tuple[list[Unit], dict[int, str]]:
+        units: list[Unit] = []
+        reasons = {}
+        for word, chances in enumerate(tags.tolist()):
+            if word in taken:
+                continue
+            content = 1 - chances[FUNCTION_TAG] - chances[NAME_TAG]
+            reason = words.reasons[word]
+            is_target = given and words.tags and words.tags[word] in ids.UNIVERSAL_POS
+            if (reason and not is_target) or content < 0.5:
+                is_name = chances[NAME_TAG] > chances[FUNCTION_TAG]
+                reasons[word] = reason or (ids.NAME if is_name else ids.FUNCTION_WORD)
+                continue
+            lemma = words.lemmas[word] if words.lemmas else ""
+            by_pos = self.lexicon.choices(words.forms[word], lemma, given)
+            options = [
+                (chance, rows)
+                for chance, rows in zip(chances, by_pos, strict=False)
+                if chance > _PLAUSIBLE and len(rows)
+            ]
+            if options:
+                # A part of speech that WordNet lacks for the word passes its share to the others.
+                scale = content / sum(chance for chance, _ in options)
+                units.append(((word,), [(chance * scale, rows) for chance, rows in options]))
+            else:
+                reasons[word] = reason or ids.NOT_IN_WORDNET
+        return units, reasons
+
+    def _multiwords(self, words: Words, vectors: np.ndarray, allowed: np.ndarray) -> list[Unit]:
+        matches = [match for match in self.finder.find(words) if _fits_tags(match, allowed)]
+        if not matches:
+            return []
+        rows = match_rows(self.lexicon, words, vectors, matches)
+        chances = (self.heads.match_logits(rows) / self.heads.temperatures[2]).sigmoid().tolist()
+        spans: dict[tuple[int, ...], list[tuple[float, np.ndarray]]] = {}
+        for match, chance in zip(matches, chances, strict=True):
+            if chance > _PLAUSIBLE:
+                candidates = self.lexicon.candidates(list(match.entries))
+                spans.setdefault(match.words, []).append((chance, candidates))
+        totals = {span: sum(chance for chance, _ in options) for span, options in spans.items()}
+        units: list[Unit] = []
+        taken: set[int] = set()
+        for span in sorted(spans, key=lambda span: -totals[span]):
+            if totals[span] >= 0.5 and taken.isdisjoint(span):
+                taken.update(span)
+                total = max(1.0, totals[span])
+                units.append((span, [(chance / total, rows) for chance, rows in spans[span]]))
+        return units
+
+
+def _fits_tags(match: Match, allowed: np.ndarray) -> bool:
+    """A compound noun needs a noun, and a phrasal verb a verb. "in fact" has no adverb."""
+    return match.pos not in (ids.NOUN, ids.VERB) or any(allowed[w, match.pos] for w in match.words)

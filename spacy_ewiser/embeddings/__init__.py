@@ -1,0 +1,1 @@
+"""Synset embeddings for the output layer."""

@@ -1,0 +1,106 @@
+"""Run windows of pieces through the transformer. Each gives a pieces-by-width array a window."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..threads import one_thread_in_a_worker
+from .cache import damaged_cache
+
+Window = list[int]
+
+
+class OnnxBackend:
+    """int8, one window a call: the quantiser's scale spans a call, so a batch would make a
+    word's vector depend on its batch-mates. Windows run side by side, on a core each.
+    """
+
+    _WINDOWS_AHEAD = 32  # a core; keeps the cores busy while the caller scores what is done
+    _MOST_THREADS_A_WINDOW = 8
+
+    def __init__(self, graph: Path, threads: int) -> None:
+        self._graph, self._threads = graph, threads
+        self._sessions: dict[int, Any] = {}
+        self._pid = os.getpid()
+
+    def _session(self, threads: int) -> Any:
+        if threads not in self._sessions:
+            import onnxruntime
+
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = threads
+            options.log_severity_level = 4  # errors are raised, too
+            # Without VNNI, the usual 8-bit products saturate.
+            options.add_session_config_entry("session.x64quantprecision", "1")
+            options.add_session_config_entry("session.force_spinning_stop", "1")
+            try:
+                self._sessions[threads] = onnxruntime.InferenceSession(
+                    self._graph, options, providers=["CPUExecutionProvider"]
+                )
+            except Exception as error:  # ONNX Runtime's errors share no base class
+                raise damaged_cache(self._graph.parent, error) from error
+        return self._sessions[threads]
+
+    @staticmethod
+    def _run(session: Any, window: Window) -> np.ndarray:
+        return session.run(None, {"pieces": np.array([window], dtype=np.int64)})[0][0]
+
+    def map(self, windows: Iterable[Window]) -> Iterator[np.ndarray]:
+        windows = iter(windows)
+        first = list(islice(windows, 2))
+        if len(first) == 1:
+            # A session's own threads do not survive a fork.
+            threads = self._threads if os.getpid() == self._pid else 1
+            yield self._run(self._session(min(threads, self._MOST_THREADS_A_WINDOW)), first[0])
+            return
+        session = self._session(1)
+        pool = ThreadPoolExecutor(self._threads)
+        pending: deque[Future[np.ndarray]] = deque()
+        try:
+            for window in chain(first, windows):
+                pending.append(pool.submit(self._run, session, window))
+                if len(pending) > self._WINDOWS_AHEAD * self._threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+class TorchBackend:
+    """The reference, and the GPU path. Windows of like length are padded into batches."""
+
+    def __init__(self, module: Any, layers: Sequence[int]) -> None:
+        self._module, self._layers = module, layers
+        self._batch_pieces = 1024 if module.device.type == "cpu" else 16384
+
+    def map(self, windows: Iterable[Window]) -> Iterator[np.ndarray]:
+        windows = iter(windows)
+        while chunk := list(islice(windows, self._batch_pieces // 2)):
+            order = sorted(range(len(chunk)), key=lambda i: -len(chunk[i]))
+            done: dict[int, np.ndarray] = {}
+            while len(done) < len(chunk):
+                size = max(1, self._batch_pieces // len(chunk[order[len(done)]]))
+                batch = order[len(done) : len(done) + size]
+                with one_thread_in_a_worker():
+                    done.update(zip(batch, self._run([chunk[i] for i in batch]), strict=True))
+            yield from (done.pop(i) for i in range(len(chunk)))
+
+    @torch.inference_mode()
+    def _run(self, windows: list[Window]) -> list[np.ndarray]:
+        device, longest = self._module.device, len(windows[0])
+        padding = self._module.config.pad_token_id or 0
+        pieces = torch.tensor([w + [padding] * (longest - len(w)) for w in windows], device=device)
+        lengths = torch.tensor([len(w) for w in windows], device=device)
+        mask = torch.arange(longest, device=device) < lengths[:, None]
+        output = self._module(pieces, attention_mask=mask, output_hidden_states=True)
+        states = [output.hidden_states[layer] for layer in self._layers]
+        total = torch.stack(states).float().sum(0).cpu().numpy()
+        return [rows[: len(window)] for rows, window in zip(total, windows, strict=True)]

@@ -1,0 +1,120 @@
+"""Which encoder a model needs, and loading it from the Hugging Face hub or a folder."""
+
+import hashlib
+import os
+import re
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from platformdirs import user_cache_path
+from tokenizers import Tokenizer
+
+from ..errors import EncoderError, first_line
+from ..files import replacing
+
+_LAYER_NUMBER = re.compile(r"\.(\d+)\.")
+_WEIGHTS = "model.safetensors"
+_FILES = ["config.json", "token*.json", "vocab.*", "merges.txt", _WEIGHTS]  # copied in this order
+
+
+@dataclass(frozen=True)
+class EncoderSpec:
+    name: str  # on the hub, or a folder
+    layers: tuple[int, ...]  # to sum; 0 is the embeddings
+    window: int  # pieces
+    fingerprint: str = ""  # of the weights; empty to accept any
+
+    @property
+    def depth(self) -> int:
+        return max(self.layers)
+
+
+def fingerprint(module: torch.nn.Module, depth: int) -> str:
+    """A digest of samples from every weight up to `depth`, quick enough to take for each batch.
+
+    Names do not identify an encoder: a tuned roberta-base is still called roberta-base.
+    """
+    samples = []
+    for name, weights in sorted(module.named_parameters(), key=lambda named: named[0]):
+        layer = _LAYER_NUMBER.search(name)
+        if "pooler" not in name and (layer is None or int(layer[1]) < depth):
+            samples.append(weights.detach().flatten()[:: weights.numel() // 61 + 1])
+    return hashlib.sha256(torch.cat(samples).float().cpu().numpy().tobytes()).hexdigest()[:32]
+
+
+def load_checkpoint(spec: EncoderSpec) -> tuple[Any, Tokenizer]:
+    """The float32 transformer, cut after the last layer that is used, and its tokenizer."""
+    from transformers import AutoModel, AutoTokenizer
+    from transformers.utils import logging
+
+    folder = _locate(spec)
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()  # or it lists each layer that we leave out
+    try:
+        module, report = AutoModel.from_pretrained(
+            folder,
+            num_hidden_layers=spec.depth,
+            dtype=torch.float32,
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    except Exception as error:  # transformers and safetensors share no base class
+        raise _unavailable(spec.name, error) from error
+    finally:
+        logging.set_verbosity(verbosity)
+    lacks_weights = any("pooler" not in key for key in report["missing_keys"])
+    if lacks_weights or spec.fingerprint not in ("", fingerprint(module, spec.depth)):
+        raise EncoderError(
+            f"The weights in {spec.name} are not the encoder that the model needs. "
+            "Use the encoder that the model's manifest.json names."
+        )
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise EncoderError(f"{spec.name} has no tokenizer files. Copy tokenizer.json there.")
+    return module.eval().requires_grad_(False), tokenizer.backend_tokenizer
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("EWISER_CACHE") or user_cache_path("spacy-ewiser"))
+
+
+def keep_copy(spec: EncoderSpec, folder: Path) -> None:
+    """Copy the encoder from a folder, so that it is found later without the hub."""
+    load_checkpoint(replace(spec, name=str(folder)))
+    for file in (path for pattern in _FILES for path in folder.glob(pattern)):
+        with replacing(_copy_of(spec) / file.name) as scratch:
+            shutil.copyfile(file, scratch)
+
+
+def _copy_of(spec: EncoderSpec) -> Path:
+    return cache_root() / f"checkpoint-{spec.fingerprint}"
+
+
+def _locate(spec: EncoderSpec) -> str:
+    """A folder with the checkpoint. The hub is asked only for what is not on disk."""
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    name = spec.name
+    if Path(name).is_dir():
+        return name
+    if (_copy_of(spec) / _WEIGHTS).exists():
+        return str(_copy_of(spec))
+    try:
+        needed = (_WEIGHTS, "config.json", "tokenizer.json")
+        cached = [try_to_load_from_cache(name, file) for file in needed]
+        if all(isinstance(path, str) for path in cached):
+            return str(Path(str(cached[0])).parent)
+        return snapshot_download(name, allow_patterns=_FILES)
+    except Exception as error:  # the hub client passes on its HTTP library's errors
+        raise _unavailable(name, error) from error
+
+
+def _unavailable(name: str, error: Exception) -> EncoderError:
+    return EncoderError(
+        f"Cannot load the encoder {name} ({first_line(error)[:160]}). Connect to the network "
+        "once, or copy the encoder's files to a folder and run `ewiser download --from FOLDER`."
+    )

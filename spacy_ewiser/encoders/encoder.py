@@ -1,0 +1,97 @@
+"""Words to vectors: split into pieces, pack sentences into windows, average a word's pieces."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from itertools import tee
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+
+from ..ragged import mean_rows, ranges, starts_of
+from ..threads import one_thread_in_a_worker
+from ..words import Words, pack
+from . import cache
+from .backends import OnnxBackend, TorchBackend, Window
+from .casing import recased
+from .checkpoint import EncoderSpec, load_checkpoint
+
+_loading = threading.Lock()
+
+
+class Layout(NamedTuple):
+    windows: list[Window]
+    first_pieces: np.ndarray  # of each word, counted without the windows' special pieces
+    end_pieces: np.ndarray
+
+
+class Encoder:
+    """Loads on first use. `precision` is int8, float32 or bfloat16; int8 is for the CPU only."""
+
+    def __init__(
+        self,
+        spec: EncoderSpec,
+        precision: str = "int8",
+        device: str = "cpu",
+        threads: int | None = None,
+    ) -> None:
+        self.spec, self.precision, self.device, self.threads = spec, precision, device, threads
+        self._loaded: tuple[Tokenizer, OnnxBackend | TorchBackend] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_loaded": None}
+
+    def load(self) -> tuple[Tokenizer, OnnxBackend | TorchBackend]:
+        if self._loaded is None:
+            with _loading, one_thread_in_a_worker():
+                self._loaded = self._loaded or self._open()
+        return self._loaded
+
+    def _open(self) -> tuple[Tokenizer, OnnxBackend | TorchBackend]:
+        backend: OnnxBackend | TorchBackend
+        wants_onnx = self.precision == "int8" and self.device == "cpu"
+        if wants_onnx and (folder := cache.converted(self.spec)):
+            try:
+                tokenizer = Tokenizer.from_file(str(folder / cache.TOKENIZER_FILE))
+            except Exception as error:  # all that tokenizers raises
+                raise cache.damaged_cache(folder, error) from error
+            # joblib knows affinity masks and container quotas.
+            backend = OnnxBackend(folder / cache.GRAPH_FILE, self.threads or joblib.cpu_count())
+        else:
+            module, tokenizer = load_checkpoint(self.spec)
+            dtype = torch.bfloat16 if self.precision == "bfloat16" else torch.float32
+            backend = TorchBackend(module.to(self.device, dtype), self.spec.layers)
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # "<mask>" in a user's text is text
+        return tokenizer, backend
+
+    def layout(self, words: Words) -> Layout:
+        tokenizer, _ = self.load()
+        forms = recased(words)
+        spaced = [form + " " * space for form, space in zip(forms, words.spaces, strict=True)]
+        # With a space before it, the first word is split like any other.
+        encoding = tokenizer.encode(" " + "".join(spaced).rstrip())
+        opening, *pieces, closing = encoding.ids
+        offsets = np.array(encoding.offsets[1:-1], dtype=np.int64).reshape(-1, 2)
+        starts = starts_of(list(map(len, spaced)))[:-1] + 1
+        first_pieces = np.searchsorted(offsets[:, 1], starts, side="right")
+        end_pieces = np.searchsorted(offsets[:, 0], starts + list(map(len, forms)))
+        cuts = [
+            *end_pieces[np.array(words.sentence_ends[:-1], dtype=int) - 1].tolist(),
+            len(pieces),
+        ]
+        windows = [[opening, *pieces[a:b], closing] for a, b in pack(cuts, self.spec.window - 2)]
+        return Layout(windows or [[opening, closing]], first_pieces, end_pieces)
+
+    def encode(self, texts: Iterable[Words]) -> Iterator[np.ndarray]:
+        """A words-by-width float32 array for each text. Later texts are encoded meanwhile."""
+        _, backend = self.load()
+        ahead, layouts = tee(map(self.layout, texts))
+        states = backend.map(window for layout in ahead for window in layout.windows)
+        for windows, first, end in layouts:
+            table = np.concatenate([next(states)[1:-1] for _ in windows])
+            end = np.maximum(first, end)
+            yield mean_rows(table, ranges(first, end), end - first)

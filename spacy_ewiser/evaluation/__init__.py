@@ -1,0 +1,1 @@
+"""Scoring a pipeline on the evaluation framework's corpora."""

@@ -1,0 +1,46 @@
+"""Answers to a corpus's instances: from the component, on given words or on running text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from .. import ids
+from ..corpora.document import Document, Unit
+from ..inventory.index import Index
+from ..inventory.lexicon import Lexicon
+from ..pipeline.docs import given_doc, unit_tokens
+from ..pipeline.scorer import answer, senses_by_token
+from ..reading import Reading
+
+# The corpus has fixed each instance's extent, lemma and tag.
+GIVEN = {"trust_tags": True, "multiwords": False}
+
+
+def instance_answers(document: Document, doc: Doc) -> Iterator[tuple[str, Reading]]:
+    """The id and the answer of each instance that has one, however `doc` is tokenised."""
+    senses, instances = senses_by_token(doc), [unit for unit in document.units if unit.id]
+    for unit, tokens in zip(instances, unit_tokens(doc, instances), strict=True):
+        if found := answer(senses, tokens):
+            yield unit.id, found
+
+
+def run(nlp: Language, documents: Sequence[Document], raw: bool) -> dict[str, Reading]:
+    """Unless `raw`, the component must have the `GIVEN` settings."""
+    texts = (d.text if raw else given_doc(nlp.vocab, d) for d in documents)
+    docs = zip(documents, nlp.pipe(texts), strict=True)
+    return dict(pair for document, doc in docs for pair in instance_answers(document, doc))
+
+
+def first_senses(index: Index, instances: Iterable[Unit]) -> dict[str, tuple[str, ...]]:
+    lexicon = Lexicon(index)
+    entries = {
+        unit.id: lexicon.find(unit.lemma, ids.UNIVERSAL_POS.index(unit.pos))
+        for unit in instances
+        if unit.pos in ids.UNIVERSAL_POS
+    }
+    return {
+        name: (index.sense_keys[index.senses(entry)[0]],)
+        for name, entry in entries.items()
+        if entry is not None
+    }

@@ -1,0 +1,1 @@
+"""Writing annotated docs for people and for programs."""

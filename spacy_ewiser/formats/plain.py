@@ -1,0 +1,60 @@
+"""The table, JSONL and key formats."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from spacy.tokens import Doc, Token
+
+from ..inventory.synset import Synset
+from ..pipeline import extensions, records
+from ..reading import Reading
+from .escapes import visible
+
+_WIDEST_COLUMN = 30
+
+
+def table(doc: Doc) -> str:
+    """A line a token, aligned for reading. A blank line ends the doc."""
+    rows = [(visible(token.text), *_cells(token)) for token in doc if not token.is_space]
+    widths = [min(_WIDEST_COLUMN, max(map(len, column))) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "".join(f"{line}\n" for line in lines) + "\n"
+
+
+def _cells(token: Token) -> tuple[str, str, str, str]:
+    record = records.read(token)
+    if record is None or record.reason:
+        return "-", "", "", f"({record.reason})" if record else ""
+    synset, chance = Synset(record.synset_ids[0]), f"{record.probabilities[0]:.2f}"
+    return synset.name(), synset.id, chance, ", ".join(synset.lemma_names())
+
+
+def jsonl(doc: Doc) -> str:
+    """One line: the text, and each token with its character offsets and its extensions."""
+    line = {"text": doc.text, "tokens": [_token_fields(token) for token in doc]}
+    return visible(json.dumps(line, ensure_ascii=False)) + "\n"
+
+
+def _token_fields(token: Token) -> dict[str, Any]:
+    synset, record = extensions.synset(token), records.read(token)
+    ranked = zip(record.synset_ids, record.probabilities, strict=True) if record else ()
+    senses = [(synset_id, round(chance, 4)) for synset_id, chance in ranked]
+    return {
+        "text": token.text,
+        "start": token.idx,
+        "end": token.idx + len(token),
+        "synset": synset and synset.name(),
+        "synset_id": synset and synset.id,
+        "sense_key": synset and record and record.sense_key,
+        "sense_prob": synset and senses[0][1],
+        "senses": senses,
+        "supersense": synset and synset.lexname(),
+        "ili": synset and synset.ili,
+        "sense_tokens": synset and [other.i for other in extensions.sense_tokens(token) or ()],
+        "no_sense_reason": record and record.reason,
+    }
+
+
+def keys(answers: Iterable[tuple[str, Reading]]) -> str:
+    return "".join(f"{visible(name)} {reading.sense_key}\n" for name, reading in answers)

@@ -1,0 +1,1 @@
+"""The small networks on top of the encoder: senses, tags and multiwords."""

@@ -1,0 +1,56 @@
+"""The heads' inputs, as tables with a row for each decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from ..ragged import Ragged
+
+# The tagger's classes are the four parts of speech, and then these.
+FUNCTION_TAG, NAME_TAG = 4, 5
+TAG_COUNT = 6
+MATCH_FACTS = 12
+
+
+@dataclass(frozen=True)
+class Rows:
+    vectors: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
+        joined = (
+            Ragged.concatenate(column) if isinstance(column[0], Ragged) else np.concatenate(column)
+            for column in columns
+        )
+        return cls(*joined)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class TagRows(Rows):
+    tags: np.ndarray
+
+
+@dataclass(frozen=True)
+class SenseRows(Rows):
+    candidates: Ragged  # (sense, lemma kind, whether it is right)
+    prior: np.ndarray  # 0 where the text was not sampled from real use, as a definition is not
+
+
+@dataclass(frozen=True)
+class MatchRows(Rows):
+    """`vectors` has four a match: its first word, its last, its head word, and the mean of all."""
+
+    candidates: Ragged  # the multiword's (sense, lemma kind)
+    literal: Ragged  # those of the head word alone
+    facts: np.ndarray
+    entries: np.ndarray
+    truth: np.ndarray

@@ -1,0 +1,85 @@
+"""Score a word's candidate senses: a feedforward network, structured logits, and a prior."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import dropout, silu
+
+from ..ids import POS
+from ..inventory.index import Index
+from ..inventory.lexicon import LEMMA_KINDS
+from ..ragged import Ragged
+from .structured import StructuredOutput
+
+_RANKS = 16  # later senses share the last rank's prior
+
+
+def padded(values: Tensor, rows: Ragged, fill: float = -torch.inf) -> Tensor:
+    """One value for each item of `rows`, laid out as a matrix."""
+    lengths = torch.as_tensor(rows.lengths, device=values.device)
+    inside = torch.arange(int(rows.lengths.max(initial=1)), device=values.device) < lengths[:, None]
+    return values.new_full(inside.shape, fill).masked_scatter(inside, values)
+
+
+class SenseHead(nn.Module):
+    def __init__(self, index: Index, output: StructuredOutput, width: int, hidden: int) -> None:
+        super().__init__()
+        self.index, self.output = index, output
+        self.hidden = nn.Linear(width, hidden)
+        self.project = nn.Linear(hidden, output.vectors.shape[1])
+        self.skip = nn.Linear(width, output.vectors.shape[1], bias=False)
+        self.rank_prior = nn.Parameter(torch.zeros(len(POS), _RANKS))
+        self.kind_prior = nn.Parameter(torch.zeros(len(POS), len(LEMMA_KINDS)))
+        # Learned only where lemmas compete, as "glasses" does with "glass".
+        self.lemma_prior = nn.Parameter(torch.zeros(len(index.entry_pos)))
+
+    def queries(self, inputs: Tensor, drop: float = 0.0) -> Tensor:
+        """The paper's `H`."""
+        inputs = dropout(inputs, drop / 2)
+        return (self.project(dropout(silu(self.hidden(inputs)), drop)) + self.skip(inputs)).float()
+
+    def synsets(self, candidates: Ragged) -> np.ndarray:
+        return self.index.sense_synsets[candidates.data[:, 0]]
+
+    def logits(self, queries: Tensor, candidates: Ragged) -> Tensor:
+        """`Q` for each candidate; `queries` has a row for each row of `candidates`."""
+        synsets, places = np.unique(self.synsets(candidates), return_inverse=True)
+        return self._products(queries, candidates, self.output(synsets), places)
+
+    def prior(self, candidates: Ragged) -> Tensor:
+        senses, kinds = candidates.data[:, 0], candidates.data[:, 1]
+        entries = self.index.sense_entries[senses]
+        pos = self.index.entry_pos[entries].astype(np.int64)
+        ranks = np.minimum(senses - self.index.entry_starts[entries], _RANKS - 1)
+        return self.rank_prior[pos, ranks] + self.kind_prior[pos, kinds] + self.lemma_prior[entries]
+
+    def loss(
+        self, queries: Tensor, candidates: Ragged, prior: np.ndarray, negatives: int, weight: float
+    ) -> Tensor:
+        """Cross-entropy over each word's candidates, plus `weight` times that over the whole
+        batch's candidates and some random synsets, which stands in for the full softmax.
+        """
+        own = self.synsets(candidates)
+        random = torch.randint(len(self.index), (negatives,)).numpy()
+        synsets, places = np.unique(np.concatenate([own, random]), return_inverse=True)
+        outputs = self.output(synsets)
+        logits = self._products(queries, candidates, outputs, places[: len(own)])
+        strength = torch.as_tensor(prior[candidates.owners], device=logits.device)
+        local = candidate_loss(logits + strength * self.prior(candidates), candidates)
+        sampled = (queries @ outputs.T).float().logsumexp(1) - _right(logits, candidates)
+        return local + weight * sampled.mean()
+
+    @staticmethod
+    def _products(queries: Tensor, rows: Ragged, outputs: Tensor, places: np.ndarray) -> Tensor:
+        owners, chosen = (torch.as_tensor(i, device=queries.device) for i in (rows.owners, places))
+        return (queries.index_select(0, owners) * outputs.index_select(0, chosen)).sum(1)
+
+
+def candidate_loss(logits: Tensor, candidates: Ragged) -> Tensor:
+    """The negative log of the probability that goes to the right candidates."""
+    return (padded(logits, candidates).logsumexp(1) - _right(logits, candidates)).mean()
+
+
+def _right(logits: Tensor, candidates: Ragged) -> Tensor:
+    wrong = torch.as_tensor(candidates.data[:, 2] == 0, device=logits.device)
+    return padded(logits.masked_fill(wrong, -torch.inf), candidates).logsumexp(1)

@@ -1,0 +1,32 @@
+"""Parts of speech, sense keys, and the reasons why a word has no sense."""
+
+POS = "nvar"
+NOUN, VERB, ADJ, ADV = range(len(POS))
+UNIVERSAL_POS = ("NOUN", "VERB", "ADJ", "ADV")
+
+# Stored in docs and model files: these values must not change.
+FUNCTION_WORD = "function word"
+NAME = "name"
+NOT_IN_WORDNET = "not in WordNet"
+BELOW_THRESHOLD = "below threshold"
+POS_EXCLUDED = "part of speech excluded"
+NUMBER = "number"
+PUNCTUATION = "punctuation"
+ADDRESS = "URL"
+SPACE = "space"
+UNLABELLED = "unlabelled"
+
+_KEY_TYPES = {"1": NOUN, "2": VERB, "3": ADJ, "4": ADV, "5": ADJ}
+
+
+def key_lemma(sense_key: str) -> str:
+    return sense_key.rpartition("%")[0]
+
+
+def key_pos(sense_key: str) -> int:
+    return _KEY_TYPES[sense_key.rpartition("%")[2][0]]
+
+
+def synset_id(offset: int, pos: str) -> str:
+    """`09213565-n`. Satellites are `a`, since their `s` differs between NLTK releases."""
+    return f"{offset:08d}-{'a' if pos == 's' else pos}"

@@ -1,0 +1,206 @@
+"""WordNet's facts as arrays: what the model needs at run time, without NLTK and without glosses."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from scipy.sparse import csr_array, diags_array
+
+from .. import ids
+from ..errors import SettingError
+from ..ragged import starts_of
+
+SHIPPED_MODELS = Path(__file__).parent.parent / "models"
+INDEX_FILE = "index.safetensors"
+
+# An edge's value has one bit for each relation, in this order.
+RELATIONS = (
+    "hypernym",
+    "hyponym",
+    "similar",
+    "verb_group",
+    "derivation",
+    "pertainym",
+    "antonym",
+    "meronym",
+    "holonym",
+    "topic",
+    "instance_hypernym",
+    "instance_hyponym",
+)
+_ILI_ORDER = "arvn"
+
+
+@dataclass(frozen=True)
+class SynsetFacts:
+    id: str
+    name: str
+    lexname: str
+    lemma_names: Sequence[str]
+    related: Mapping[str, Sequence[str]]  # relation -> synset ids
+
+
+class Index:
+    """Three numberings: synsets (in ILI order), entries (a lemma with a part of speech), and
+    senses (an entry with a synset; an entry's senses are adjacent, in WordNet's order).
+    """
+
+    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
+        self.arrays = arrays
+        self.sense_synsets = arrays["sense_synsets"]
+        self.entry_starts = arrays["entry_starts"]
+        self.entry_pos = arrays["entry_pos"]
+
+    @classmethod
+    def compile(
+        cls,
+        synsets: Iterable[SynsetFacts],
+        senses: Iterable[tuple[str, str]],
+        inflections: Iterable[tuple[str, str, Sequence[str]]],
+    ) -> "Index":
+        """`senses` are (key, synset id) in sense order; `inflections` are (pos, form, bases)."""
+        facts = sorted(synsets, key=lambda s: (_ILI_ORDER.index(s.id[-1]), s.id))
+        rows = {synset.id: row for row, synset in enumerate(facts)}
+        entries: dict[tuple[str, int], list[tuple[str, str]]] = {}
+        for key, synset_id in senses:
+            entries.setdefault((ids.key_lemma(key), ids.key_pos(key)), []).append((key, synset_id))
+        entries = dict(sorted(entries.items()))
+        ordered = [sense for group in entries.values() for sense in group]
+        edges = {
+            (rows[synset.id], rows[target], 1 << RELATIONS.index(relation))
+            for synset in facts
+            for relation, targets in synset.related.items()
+            for target in targets
+        }
+        sources, targets, bits = np.array(sorted(edges), dtype=np.int32).reshape(-1, 3).T
+        graph = csr_array((bits, (sources, targets)), shape=(len(facts), len(facts)))
+        return cls(
+            {
+                "synset_ids": _pack(s.id for s in facts),
+                "synset_names": _pack(s.name for s in facts),
+                "lexnames": _pack(s.lexname for s in facts),
+                "lemma_names": _pack(" ".join(s.lemma_names) for s in facts),
+                "entry_lemmas": _pack(lemma for lemma, _ in entries),
+                "entry_pos": np.array([pos for _, pos in entries], dtype=np.uint8),
+                "entry_starts": starts_of([len(g) for g in entries.values()]).astype(np.int32),
+                "sense_keys": _pack(key for key, _ in ordered),
+                "sense_synsets": np.array([rows[i] for _, i in ordered], dtype=np.int32),
+                "inflections": _pack(" ".join((p, f, *b)) for p, f, b in sorted(inflections)),
+                "semcor_synsets": _pack(()),
+                "edge_starts": graph.indptr.astype(np.int32),
+                "edge_targets": graph.indices.astype(np.int32),
+                "edge_relations": graph.data.astype(np.uint16),
+            }
+        )
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Index":
+        return cls(safetensors.numpy.load(data))
+
+    def to_bytes(self) -> bytes:
+        return safetensors.numpy.save(self.arrays)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, np.ndarray]]]:
+        return Index, (self.arrays,)
+
+    def __len__(self) -> int:
+        return len(self.arrays["edge_starts"]) - 1
+
+    def _column(self, name: str) -> list[str]:
+        return self.arrays[name].tobytes().decode().splitlines()
+
+    @cached_property
+    def synset_ids(self) -> list[str]:
+        return self._column("synset_ids")
+
+    @cached_property
+    def synset_names(self) -> list[str]:
+        return self._column("synset_names")
+
+    @cached_property
+    def lexnames(self) -> list[str]:
+        return self._column("lexnames")
+
+    @cached_property
+    def lemma_names(self) -> list[str]:
+        """Each synset's lemmas, joined by spaces."""
+        return self._column("lemma_names")
+
+    @cached_property
+    def entry_lemmas(self) -> list[str]:
+        return self._column("entry_lemmas")
+
+    @cached_property
+    def sense_keys(self) -> list[str]:
+        return self._column("sense_keys")
+
+    @cached_property
+    def synset_rows(self) -> dict[str, int]:
+        return {synset_id: row for row, synset_id in enumerate(self.synset_ids)}
+
+    @cached_property
+    def key_synsets(self) -> dict[str, str]:
+        """Sense key -> synset id."""
+        synset_ids = (self.synset_ids[row] for row in self.sense_synsets.tolist())
+        return dict(zip(self.sense_keys, synset_ids, strict=True))
+
+    @cached_property
+    def sense_entries(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.entry_pos)), np.diff(self.entry_starts))
+
+    @cached_property
+    def inflections(self) -> dict[tuple[str, int], list[str]]:
+        """(irregular form, part of speech) -> base forms."""
+        lines = map(str.split, self._column("inflections"))
+        return {(form, ids.POS.index(pos)): bases for pos, form, *bases in lines}
+
+    @cached_property
+    def semcor_synsets(self) -> frozenset[str]:
+        """The synsets that SemCor has a label for, which the paper's No15- slice leaves out."""
+        return frozenset(self._column("semcor_synsets"))
+
+    def with_semcor(self, synset_ids: Iterable[str]) -> "Index":
+        return Index(self.arrays | {"semcor_synsets": _pack(sorted(set(synset_ids)))})
+
+    def entry(self, lemma: str, pos: int) -> int | None:
+        lemmas = self.entry_lemmas
+        entry = bisect_left(lemmas, lemma)
+        while entry < len(lemmas) and lemmas[entry] == lemma:
+            if self.entry_pos[entry] == pos:
+                return entry
+            entry += 1
+        return None
+
+    def senses(self, entry: int) -> range:
+        return range(self.entry_starts[entry], self.entry_starts[entry + 1])
+
+    @property
+    def relations(self) -> csr_array:
+        """Synset by synset; bit `i` of a value is set where `RELATIONS[i]` holds."""
+        parts = (self.arrays[name] for name in ("edge_relations", "edge_targets", "edge_starts"))
+        return csr_array(tuple(parts), shape=(len(self), len(self)))
+
+    def adjacency(self, relations: Sequence[str]) -> csr_array:
+        """EWISER's `A`: each row weighs a synset's N neighbours by 1/N."""
+        if unknown := sorted(set(relations) - set(RELATIONS)):
+            raise SettingError(f"Unknown relations {unknown}. Choose from {list(RELATIONS)}.")
+        mask = sum(1 << RELATIONS.index(relation) for relation in set(relations))
+        graph = self.relations.astype(np.float32)
+        graph.data[:] = self.arrays["edge_relations"] & mask > 0
+        graph.eliminate_zeros()
+        weights = diags_array(1 / np.maximum(np.diff(graph.indptr), 1), dtype=np.float32)
+        return csr_array(weights @ graph).sorted_indices()
+
+
+def _pack(lines: Iterable[str]) -> np.ndarray:
+    return np.frombuffer("".join(f"{line}\n" for line in lines).encode(), dtype=np.uint8)
+
+
+@cache
+def shipped_index() -> Index:
+    """WordNet 3.0 as it ships, for what must work without a model, such as a stored doc."""
+    return Index.from_bytes((SHIPPED_MODELS / "en" / INDEX_FILE).read_bytes())

@@ -1,0 +1,1 @@
+"""The spaCy side: the component, its extensions, and moving between docs and words."""

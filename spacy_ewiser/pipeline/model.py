@@ -1,0 +1,88 @@
+"""The component's thinc model: an encoder and a bundle's heads, over passages of words."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from thinc.api import Model, PyTorchShim, get_torch_default_device
+
+from ..bundle import Bundle
+from ..disambiguator import Disambiguator
+from ..encoders.encoder import Encoder
+from ..reading import Reading
+from ..settings import Settings
+from ..supervision import judged_match_rows, sense_rows, tag_rows
+from ..threads import one_torch_thread
+from ..words import Words
+
+
+class Passage(NamedTuple):
+    """A run of a doc's sentences. `vectors` are there if another pipe has encoded it."""
+
+    words: Words
+    positions: list[int]  # each word's token
+    settings: Settings
+    vectors: np.ndarray | None = None
+    labels: Sequence[Reading] = ()
+
+
+class Output(NamedTuple):
+    readings: list[list[Reading]]  # by passage, when predicting
+    loss: float  # against the passages' labels, when training
+
+
+@dataclass(frozen=True)
+class Runtime:
+    bundle: Bundle
+    disambiguator: Disambiguator
+    encoder: Encoder
+
+    def encoded(self, passages: Sequence[Passage]) -> Iterator[tuple[Passage, np.ndarray]]:
+        own = self.encoder.encode(p.words for p in passages if p.vectors is None)
+        for passage in passages:
+            yield passage, next(own) if passage.vectors is None else passage.vectors
+
+
+def build_model() -> Model[Sequence[Passage], Output]:
+    """Empty until `install` gives it weights, so that `spacy.load` reads them only once."""
+    return Model("ewiser", _forward, attrs={"runtime": None, "dropout_rate": 0.0})
+
+
+def install(model: Model, bundle: Bundle, encoder: str | None, settings: Settings) -> None:
+    device = get_torch_default_device()
+    spec = replace(bundle.encoder, name=encoder or bundle.encoder.name)
+    model.shims[:] = [PyTorchShim(bundle.heads, device=device)]
+    model.attrs["runtime"] = Runtime(
+        bundle,
+        Disambiguator(bundle.heads.to(device)),
+        Encoder(spec, settings.precision, str(device), settings.threads),
+    )
+
+
+def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple[Output, Callable]:
+    runtime: Runtime = model.attrs["runtime"]
+    if is_train:
+        loss = _loss(runtime, passages, model.attrs["dropout_rate"])
+        return Output([], loss.item()), lambda scale: (scale * loss).backward()
+    readings = []
+    for passage, vectors in runtime.encoded(passages):
+        with one_torch_thread():
+            readings.append(runtime.disambiguator.read(passage.words, vectors, passage.settings))
+    return Output(readings, 0.0), lambda _: None
+
+
+def _loss(runtime: Runtime, passages: Sequence[Passage], drop: float) -> torch.Tensor:
+    finder = runtime.disambiguator.finder
+    tables = [
+        (
+            sense_rows(finder.lexicon, passage.words, vectors, passage.labels),
+            tag_rows(passage.words, vectors, passage.labels),
+            judged_match_rows(finder, passage.words, vectors, passage.labels),
+        )
+        for passage, vectors in runtime.encoded(passages)
+    ]
+    joined = (type(parts[0]).concatenate(parts) for parts in zip(*tables, strict=True))
+    losses = (runtime.bundle.heads.loss(rows, drop) for rows in joined if len(rows))
+    return sum(losses, torch.zeros((), requires_grad=True))

@@ -1,0 +1,62 @@
+"""Array helpers for rows of unequal length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+
+def starts_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Where each row starts, and then the total."""
+    starts = np.zeros(len(lengths) + 1, dtype=np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Every `range(start, end)`, one after another."""
+    lengths = ends - starts
+    offsets = starts_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def mean_rows(table: np.ndarray, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The mean of `table[rows]` over each run of `lengths` rows; zeros for an empty run."""
+    weights = np.repeat(1 / np.maximum(lengths, 1), lengths).astype(np.float32)
+    pooling = csr_array((weights, rows, starts_of(lengths)), shape=(len(lengths), len(table)))
+    return pooling @ table
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Row `i` is `data[starts[i]:starts[i + 1]]`."""
+
+    data: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Sequence[np.ndarray], columns: int) -> "Ragged":
+        data = np.concatenate(rows) if rows else np.zeros((0, columns), dtype=np.int32)
+        return cls(data, starts_of(list(map(len, rows))))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(np.concatenate([part.data for part in parts]), starts_of(lengths))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, rows: np.ndarray) -> "Ragged":
+        starts, ends = self.starts[rows], self.starts[rows + 1]
+        return Ragged(self.data[ranges(starts, ends)], starts_of(ends - starts))
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The row that each item of `data` is in."""
+        return np.repeat(np.arange(len(self)), self.lengths)

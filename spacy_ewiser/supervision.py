@@ -1,0 +1,133 @@
+"""Turn words, their vectors and their labels into rows for the heads.
+
+A word without a label teaches nothing: it is unlabelled, not wrong.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from . import ids
+from .heads.rows import FUNCTION_TAG, MATCH_FACTS, NAME_TAG, MatchRows, SenseRows, TagRows
+from .inventory.lexicon import Lexicon
+from .inventory.multiwords import Match, MultiwordFinder
+from .ragged import Ragged
+from .reading import Reading
+from .words import Words
+
+_REASON_TAGS = {ids.FUNCTION_WORD: FUNCTION_TAG, ids.NAME: NAME_TAG}
+
+
+def _pos(label: Reading) -> int:
+    return ids.POS.index(label.answers[0][-1])
+
+
+def unit_vectors(vectors: np.ndarray, units: Sequence[Sequence[int]]) -> np.ndarray:
+    """A word's vector, or the mean of a multiword's."""
+    table = vectors[[unit[0] for unit in units]]
+    for row, unit in enumerate(units):
+        if len(unit) > 1:
+            table[row] = vectors[list(unit)].mean(axis=0, dtype=np.float32)
+    return table
+
+
+def tag_rows(words: Words, vectors: np.ndarray, labels: Sequence[Reading]) -> TagRows:
+    tags = {}
+    for label in labels:
+        if label.reason in _REASON_TAGS:
+            tags.update(dict.fromkeys(label.tokens, _REASON_TAGS[label.reason]))
+        elif label.answers and len(label.tokens) == 1:
+            tags[label.tokens[0]] = _pos(label)
+    tagged = [word for word in tags if not words.reasons[word]]
+    return TagRows(vectors[tagged], np.array([tags[word] for word in tagged], dtype=np.int64))
+
+
+def sense_rows(
+    lexicon: Lexicon,
+    words: Words,
+    vectors: np.ndarray,
+    labels: Sequence[Reading],
+    prior: float = 1.0,
+    lemma_is_given: bool = False,
+) -> SenseRows:
+    """A label competes with every sense of its words' plausible lemmas in its part of speech."""
+    index = lexicon.index
+    units, candidates = [], []
+    for label in labels:
+        if not label.answers:
+            continue
+        form = words.text(label.tokens)
+        lemma = ids.key_lemma(label.sense_key or "")
+        rows = lexicon.choices(form, lemma, lemma_is_given)[_pos(label)]
+        right = [index.synset_ids[s] in label.answers for s in index.sense_synsets[rows[:, 0]]]
+        if any(right):
+            units.append(label.tokens)
+            candidates.append(np.column_stack([rows, right]))
+    strength = np.full(len(units), prior, dtype=np.float32)
+    return SenseRows(unit_vectors(vectors, units), Ragged.of(candidates, 3), strength)
+
+
+def match_rows(
+    lexicon: Lexicon, words: Words, vectors: np.ndarray, matches: Sequence[Match]
+) -> MatchRows:
+    """What the judge sees of each match. `truth` is left at zero."""
+    longest: dict[int, int] = {}
+    for match in matches:
+        for word in match.words:
+            longest[word] = max(longest.get(word, 0), len(match.words))
+    ends = [(m.words[0], m.words[-1], m.words[0 if m.pos == ids.VERB else -1]) for m in matches]
+    means = unit_vectors(vectors, [match.words for match in matches])
+    literal = [
+        lexicon.choices(words.forms[head])[match.pos]
+        for match, (_, _, head) in zip(matches, ends, strict=True)
+    ]
+    facts = [
+        (
+            *(match.pos == pos for pos in range(len(ids.POS))),
+            match.gap > 0,
+            match.gap / 4,
+            len(match.words) > 2,
+            any(words.forms[word] == "-" for word in match.words),
+            match.inflected,
+            min(longest[word] for word in match.words) > len(match.words),
+            words.forms[match.words[-1]][0].isupper(),
+            len(rows) > 0,
+        )
+        for match, rows in zip(matches, literal, strict=True)
+    ]
+    return MatchRows(
+        np.concatenate([vectors[np.array(ends, dtype=int).reshape(-1, 3)], means[:, None]], axis=1),
+        Ragged.of([lexicon.candidates(list(match.entries)) for match in matches], 2),
+        Ragged.of(literal, 2),
+        np.array(facts, dtype=np.float32).reshape(-1, MATCH_FACTS),
+        np.array([match.entries[0] for match in matches], dtype=np.int64),
+        np.zeros(len(matches), dtype=np.float32),
+    )
+
+
+def judged_match_rows(
+    finder: MultiwordFinder, words: Words, vectors: np.ndarray, labels: Sequence[Reading]
+) -> MatchRows:
+    """The matches that the labels show to be right or wrong."""
+    by_word = {word: label for label in labels for word in label.tokens}
+    matches = finder.find(words)
+    verdicts = [_verdict(match, by_word) for match in matches]
+    rows = match_rows(finder.lexicon, words, vectors, matches)
+    rows.truth[:] = [verdict is True for verdict in verdicts]
+    return rows[np.flatnonzero([verdict is not None for verdict in verdicts])]
+
+
+def _verdict(match: Match, by_word: dict[int, Reading]) -> bool | None:
+    touching = [by_word[word] for word in match.words if word in by_word]
+    for label in touching:
+        if label.tokens == match.words:
+            if label.reason == ids.UNLABELLED:
+                return None
+            return bool(label.answers) and _pos(label) == match.pos
+    if match.gap and len(touching) == 2:
+        # SemCor mostly labels a split verb and its particle apart, whatever they mean.
+        verb, particle = touching
+        is_adverb = particle.answers or particle.reason == ids.UNLABELLED
+        if is_adverb and len(particle.tokens) == 1 and verb.answers and _pos(verb) == ids.VERB:
+            return None
+    return False if any(label.reason != ids.UNLABELLED for label in touching) else None

@@ -1,0 +1,1 @@
+"""The steps of the spaCy project: fetch, convert, encode, fit and export."""

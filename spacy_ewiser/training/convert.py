@@ -1,0 +1,112 @@
+"""Corpora to DocBin files: running text, spaCy's tokens, and labels stored as senses are."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc, DocBin
+from tqdm import tqdm
+
+from ..corpora import glosses, raganato
+from ..corpora.document import Document
+from ..corpora.glosstag import read_tagged_definitions
+from ..corpora.semcor import read_semcor
+from ..errors import CorpusError
+from ..files import write_bytes
+from ..inventory import nltk_wordnet
+from ..inventory.build import build_index, id_of
+from ..inventory.index import INDEX_FILE, Index
+from ..inventory.lexicon import Lexicon
+from ..inventory.multiwords import MultiwordFinder
+from ..pipeline import records
+from ..pipeline.docs import labelled_doc, select
+from ..reading import Reading
+from . import variations
+
+_HELD_OUT_DOCUMENTS = 10  # one in so many of SemCor's fully labelled documents
+_HELD_OUT_EXAMPLES = 20
+
+
+def convert(assets: Path, corpus: Path) -> None:
+    nlp = spacy.blank("en")
+    wordnet = nltk_wordnet.open_folder(assets / "nltk_data")
+    index = build_index(wordnet)
+    keys = index.key_synsets
+    semcor = list(read_semcor(assets / "nltk_data" / "corpora" / "semcor.zip", keys))
+    seen = (keys[key] for document in semcor for unit in document.units for key in unit.keys)
+    write_bytes(corpus / INDEX_FILE, index.with_semcor(seen).to_bytes())
+
+    def save(name: str, documents: Iterable[Document]) -> None:
+        _save(corpus / f"{name}.spacy", (labelled_doc(nlp, d, keys) for d in documents))
+
+    for path in sorted(assets.glob("english/*/*.data.xml")):
+        save(path.parent.name, raganato.read_corpus(path, keys))
+    for name, documents in _split_semcor(semcor, index).items():
+        save(name, documents)
+    tagged = (read_tagged_definitions(p, keys) for p in sorted(assets.glob("glosstag/*.xml.gz")))
+    save("tagged-definitions", (document for file in tagged for document in file))
+    synsets = list(glosses.synsets_in_order(wordnet, index))
+    save("definitions", map(glosses.definition, synsets))
+    save("summaries", map(glosses.summary, synsets))
+    examples = list(_examples(nlp, index, synsets))
+    # By text, since synsets share examples.
+    held_out = [zlib.crc32(doc.text.encode()) % _HELD_OUT_EXAMPLES == 0 for doc in examples]
+    for name, wanted in (("examples", False), ("examples-dev", True)):
+        docs = (doc for doc, held in zip(examples, held_out, strict=True) if held == wanted)
+        _save(corpus / f"{name}.spacy", docs)
+
+
+def _split_semcor(documents: Sequence[Document], index: Index) -> dict[str, list[Document]]:
+    """`dev` is for choosing and calibrating, `test` only for reporting."""
+    verbs_only = [d for d in documents if d.name.startswith("brownv")]
+    full = [d for d in documents if not d.name.startswith("brownv")]
+    held_out = full[_HELD_OUT_DOCUMENTS // 2 :: _HELD_OUT_DOCUMENTS]
+    train = [d for d in full if d not in held_out]
+    test = held_out[1::3]
+    moved = (variations.with_particle_moved(s, index) for s in _sentences(train + verbs_only))
+    return {
+        "semcor": train,
+        "semcor-verbs": verbs_only,
+        "semcor-lower": [
+            *map(variations.lower_cased, train[::6]),
+            *map(variations.casual, _sentences(train[3::6])),
+        ],
+        "semcor-sentences": _sentences(train[1::3]),
+        "semcor-particles": [sentence for sentence in moved if sentence],
+        "semcor-dev": [d for d in held_out if d not in test],
+        "semcor-test": test,
+    }
+
+
+def _sentences(documents: Iterable[Document]) -> list[Document]:
+    return [sentence for document in documents for sentence in variations.sentences(document)]
+
+
+def _examples(nlp: Language, index: Index, synsets: Iterable[Any]) -> Iterator[Doc]:
+    finder = MultiwordFinder(Lexicon(index))
+    for synset in synsets:
+        for example in synset.examples():
+            doc = nlp.make_doc(example)
+            selection = select(doc)
+            if found := glosses.find_example_word(finder, selection.words, id_of(synset)):
+                place, key = found
+                tokens = [selection.positions[word] for word in place]
+                records.write(doc, [Reading.label(tokens, [id_of(synset)], key)])
+                yield doc
+
+
+def _save(path: Path, docs: Iterable[Doc]) -> None:
+    docs = tqdm(docs, desc=path.name, unit=" docs", mininterval=1)
+    write_bytes(path, DocBin(["ORTH"], store_user_data=True, docs=docs).to_bytes())
+
+
+def read_docs(path: Path) -> tuple[int, Iterator[Doc]]:
+    """How many docs a DocBin file has, and the docs."""
+    try:
+        docs = DocBin().from_disk(path)
+    except ValueError as error:
+        raise CorpusError(f"{path} is cut off or damaged. Delete it and convert again.") from error
+    return len(docs), docs.get_docs(spacy.blank("en").vocab)

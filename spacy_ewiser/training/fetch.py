@@ -1,0 +1,47 @@
+"""Fill the assets folder, from the publishers or from a local copy.
+
+spaCy's own `assets` section is not run by a workflow, and cannot take a local folder.
+"""
+
+import json
+import shutil
+import urllib.request
+from http.client import HTTPException
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..errors import CorpusError, first_line
+from ..files import replacing
+
+_TIMEOUT_SECONDS = 60
+
+
+def fetch(assets: Path, local: Path | None) -> None:
+    """Get each file of sources.json that `assets` lacks. `local` has the same layout."""
+    sources = json.loads((assets / "sources.json").read_bytes())
+    wanted = [
+        (Path(s["folder"], file), f"{s['url']}/{file}") for s in sources for file in s["files"]
+    ]
+    for path, url in tqdm(wanted, desc="assets", unit=" files"):
+        if (assets / path).exists():
+            continue
+        with replacing(assets / path) as scratch:
+            if local is None:
+                _download(url, scratch)
+            elif (local / path).is_file():
+                shutil.copyfile(local / path, scratch)
+            else:
+                raise CorpusError(f"{local} has no {path}. Lay it out as assets/sources.json says.")
+            scratch.chmod(0o644)  # NLTK refuses data that a group may write
+
+
+def _download(url: str, path: Path) -> None:
+    try:
+        with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
+            path.write_bytes(response.read())
+    except (OSError, HTTPException) as error:
+        raise CorpusError(
+            f"Cannot download {url} ({first_line(error)}). "
+            "Set EWISER_DATA to a folder that has the files of assets/sources.json."
+        ) from error

@@ -1,0 +1,122 @@
+"""The `encode` and `fit` steps: from converted corpora to a bundle, by a config's recipe."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from thinc.api import Config, get_torch_default_device
+
+from ..bundle import Bundle, with_tuples
+from ..embeddings.views import join_views
+from ..encoders.checkpoint import EncoderSpec
+from ..encoders.encoder import Encoder
+from ..files import write_bytes
+from ..heads.heads import Heads, HeadSpec
+from ..heads.rows import Rows
+from ..heads.structured import quantise
+from ..inventory.index import INDEX_FILE, Index
+from ..inventory.lexicon import Lexicon
+from ..inventory.multiwords import MultiwordFinder
+from ..supervision import judged_match_rows, sense_rows, tag_rows, unit_vectors
+from .loop import Schedule, calibrate, train_head
+from .vectors import Encoded, encoded, open_encoder
+
+_HEADS = ("senses", "tagger", "judge")  # in this order, since the judge reads the other two
+_DEFINITIONS, _SUMMARIES = "definitions", "summaries"  # a doc a synset, in the index's order
+_STANDARDISING_ROWS = 50_000
+
+
+class _Data:
+    """A config's corpora, encoded on first need and then read from the cache."""
+
+    def __init__(self, config: Path, corpus: Path, cache: Path) -> None:
+        self.config, self.corpus, self.cache = Config().from_disk(config), corpus, cache
+        self.device = str(get_torch_default_device())
+        self.index = Index.from_bytes((corpus / INDEX_FILE).read_bytes())
+        self.finder = MultiwordFinder(Lexicon(self.index))
+        # int8, so that the heads learn from the vectors that they will get.
+        self.encoder = self._open(self.config["encoder"], "int8")
+
+    def _open(self, section: dict, precision: str) -> Encoder:
+        return open_encoder(EncoderSpec(**with_tuples(section)), precision, self.device)
+
+    def texts(self, name: str) -> Iterator[Encoded]:
+        return encoded(self.corpus / f"{name}.spacy", self.encoder, self.cache)
+
+    def rows(self, head: str, names: list[str]) -> Rows:
+        parts: list[Rows] = []
+        for name in names:
+            prior = float(name in self.config["corpora"]["natural"])
+            builders: dict[str, Callable[..., Rows]] = {
+                "senses": partial(sense_rows, self.finder.lexicon, prior=prior),
+                "tagger": tag_rows,
+                "judge": partial(judged_match_rows, self.finder),
+            }
+            build = builders[head]
+            parts += [build(words, vectors, labels) for words, labels, vectors in self.texts(name)]
+        return type(parts[0]).concatenate(parts)
+
+    def definition_view(self) -> np.ndarray:
+        """For each synset, halfway between its lemma's vector and the mean of its definition."""
+        rows = []
+        for words, labels, vectors in self.texts(_DEFINITIONS):
+            everything = range(len(words))
+            units = [labels[0].tokens if labels else everything, everything]
+            rows.append(unit_vectors(vectors, units).mean(axis=0, dtype=np.float32))
+        return np.stack(rows)
+
+    def sentence_view(self) -> np.ndarray:
+        encoder = self._open(self.config["synsets"]["sentence_encoder"], "bfloat16")
+        texts = encoded(self.corpus / f"{_SUMMARIES}.spacy", encoder, self.cache, pooled=True)
+        return np.concatenate([vector for _, _, vector in texts])
+
+
+def encode(config: Path, corpus: Path, cache: Path, done: Path) -> None:
+    """`done` stands for the cache as the step's output, since spaCy checksums outputs."""
+    data = _Data(config, corpus, cache)
+    stages = data.config["training"].values()
+    names = {name for stage in stages for name in (*stage["corpora"], *stage["calibration"])}
+    counts = {name: sum(len(w) for w, _, _ in data.texts(name)) for name in sorted(names)}
+    data.sentence_view()
+    write_bytes(done, json.dumps(counts, indent=2).encode())
+
+
+def fit(config: Path, corpus: Path, cache: Path, model: Path) -> None:
+    data = _Data(config, corpus, cache)
+    recipe = hashlib.sha256()
+    for path in (config, *sorted(corpus.iterdir())):
+        recipe.update(path.read_bytes())
+    checkpoints = cache / f"checkpoints-{recipe.hexdigest()[:12]}"
+    torch.manual_seed(data.config["model"]["seed"])
+    heads = None
+    for name in _HEADS:
+        stage = dict(data.config["training"][name])
+        rows = data.rows(name, stage.pop("corpora"))
+        held_out = data.rows(name, stage.pop("calibration"))
+        heads = heads or _initial_heads(data, rows)
+        train_head(heads, getattr(heads, name), rows, Schedule(**stage), checkpoints / f"{name}.pt")
+        loss, accuracy = calibrate(heads, held_out)
+        print(f"{name}: held-out loss {loss:.3f}, accuracy {accuracy:.1%}", flush=True)
+    assert heads is not None
+    Bundle(tuple(data.config["model"]["languages"]), data.encoder.spec, heads).save(model)
+    shutil.rmtree(checkpoints)
+
+
+def _initial_heads(data: _Data, rows: Rows) -> Heads:
+    sample = rows.vectors[:: len(rows) // _STANDARDISING_ROWS + 1].astype(np.float32)
+    mean, deviation = sample.mean(axis=0), sample.std(axis=0) + 1e-6
+    settings = data.config["synsets"]
+    views = [data.definition_view() / deviation, data.sentence_view()]
+    vectors, projection = join_views(views, [1.0, settings["sentence_weight"]], settings["width"])
+    spec = HeadSpec(width=len(mean), **with_tuples(data.config["heads"]))
+    heads = Heads(spec, data.index, *quantise(vectors))
+    with torch.no_grad():
+        heads.mean[:], heads.deviation[:] = torch.from_numpy(mean), torch.from_numpy(deviation)
+        # The head starts as a nearest-definition classifier.
+        heads.senses.skip.weight[:] = torch.from_numpy(projection.T)
+    return heads.to(data.device)

@@ -1,0 +1,59 @@
+"""SemCor is edited running prose. These copies of it show the heads what else users bring."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+
+from .. import ids
+from ..corpora.document import Document, Unit
+from ..inventory.index import Index
+from ..inventory.multiwords import can_be_particle
+
+# Over Penn tags, each followed by a space: a short object, and then nothing that extends it.
+_OBJECT = re.compile(r"((DT|PRP\$) )?(JJ )?(NNS? ){1,2}(?!NN|POS|W|VB)")
+
+
+def lower_cased(document: Document) -> Document:
+    return replace(document, text=document.text.lower())
+
+
+def sentences(document: Document) -> Iterator[Document]:
+    """Each sentence alone. An encoder sees the first word of a text unlike any other."""
+    starts = [unit.spans[0][0] for unit in document.units]
+    for start, end in document.sentences:
+        units = document.units[bisect_left(starts, start) : bisect_left(starts, end)]
+        yield Document(document.name, document.text[start:end], [_moved(u, -start) for u in units])
+
+
+def casual(sentence: Document) -> Document:
+    """In lower case, and without the full stop."""
+    return replace(sentence, text=sentence.text.lower().removesuffix("."))
+
+
+def with_particle_moved(sentence: Document, index: Index) -> Document | None:
+    """Make "turned down the offer" "turned the offer down". SemCor has few labels like that."""
+    text, units = sentence.text, sentence.units
+    for i, unit in enumerate(units):
+        start, end = unit.spans[0]
+        verb, *rest = text[start:end].split(" ")
+        if not unit.keys or ids.key_pos(unit.keys[0]) != ids.VERB or len(rest) != 1:
+            continue
+        found = _OBJECT.match("".join(f"{later.pos} " for later in units[i + 1 : i + 6]))
+        if found is None or len(unit.spans) > 1 or not can_be_particle(index, rest[0]):
+            continue
+        after = i + 1 + found[0].count(" ")
+        stop, shift = units[after - 1].spans[-1][1], len(rest[0]) + 1
+        if not text[end:stop].replace(" ", "").isalpha() or text.startswith(" of ", stop):
+            continue
+        split = replace(unit, spans=((start, start + len(verb)), (stop - shift + 1, stop)))
+        return Document(
+            sentence.name,
+            f"{text[:start]}{verb}{text[end:stop]} {rest[0]}{text[stop:]}",
+            [*units[:i], split, *(_moved(u, -shift) for u in units[i + 1 : after]), *units[after:]],
+        )
+    return None
+
+
+def _moved(unit: Unit, shift: int) -> Unit:
+    return replace(unit, spans=tuple((start + shift, end + shift) for start, end in unit.spans))
