@@ -19,7 +19,7 @@ from .inventory.multiwords import Match, MultiwordFinder
 from .ragged import Ragged, starts_of
 from .reading import Reading
 from .settings import Settings
-from .supervision import match_rows, unit_vectors
+from .supervision import context_vectors, match_rows, unit_vectors
 from .words import Words
 
 _PLAUSIBLE = 0.01  # a part of speech with less of the probability brings no candidates
@@ -96,7 +96,9 @@ class Disambiguator:
         groups = Ragged.of([rows for _, options in units for _, rows in options], 2)
         weights = np.array([weight for _, options in units for weight, _ in options])
         group_units = np.repeat(np.arange(len(units)), [len(options) for _, options in units])
-        queries = heads.senses.queries(heads.inputs(unit_vectors(vectors, spans)))
+        queries = heads.queries(
+            unit_vectors(vectors, spans), context_vectors(words, vectors, spans)
+        )
         logits = heads.senses.logits(queries[group_units], groups)
         logits = (logits + settings.prior * heads.senses.prior(groups)) / heads.temperatures[0]
         owners = groups.owners

@@ -24,8 +24,15 @@ def ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
 def mean_rows(table: np.ndarray, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The mean of `table[rows]` over each run of `lengths` rows; zeros for an empty run."""
     weights = np.repeat(1 / np.maximum(lengths, 1), lengths).astype(np.float32)
+    return weighted_rows(table, rows, lengths, weights)
+
+
+def weighted_rows(
+    table: np.ndarray, rows: np.ndarray, lengths: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """The sum of `weights * table[rows]` over each run of `lengths` rows."""
     pooling = csr_array((weights, rows, starts_of(lengths)), shape=(len(lengths), len(table)))
-    return pooling @ table
+    return pooling @ table.astype(np.float32, copy=False)
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,12 @@ from . import ids
 from .heads.rows import FUNCTION_TAG, MATCH_FACTS, NAME_TAG, MatchRows, SenseRows, TagRows
 from .inventory.lexicon import Lexicon
 from .inventory.multiwords import Match, MultiwordFinder
-from .ragged import Ragged
+from .ragged import Ragged, weighted_rows
 from .reading import Reading
 from .words import Words
 
+_CONTEXT_WORDS = 12  # on each side
+_LONG_WORD = 6  # letters
 _REASON_TAGS = {ids.FUNCTION_WORD: FUNCTION_TAG, ids.NAME: NAME_TAG}
 
 
@@ -29,6 +31,30 @@ def unit_vectors(vectors: np.ndarray, units: Sequence[Sequence[int]]) -> np.ndar
         if len(unit) > 1:
             table[row] = vectors[list(unit)].mean(axis=0, dtype=np.float32)
     return table
+
+
+def context_vectors(
+    words: Words, vectors: np.ndarray, units: Sequence[Sequence[int]]
+) -> np.ndarray:
+    """The weighted mean of the words around each unit, and in a last column their total weight.
+
+    A rare word's own vector says little about its sentence. Longer words carry more of the topic.
+    """
+    lengths = np.array(
+        [0 if why else len(f) for f, why in zip(words.forms, words.reasons, strict=True)]
+    )
+    importance = (np.minimum(lengths, _LONG_WORD) / _LONG_WORD) ** 2
+    reach = np.arange(-_CONTEXT_WORDS, _CONTEXT_WORDS + 1)
+    around = np.array([unit[0] for unit in units], dtype=int)[:, None] + reach
+    inside = around.clip(0, len(words) - 1)
+    weights = (importance[inside] * (around == inside) * (reach != 0)).astype(np.float32)
+    for row, unit in enumerate(units):
+        for word in unit[1:]:
+            weights[row, inside[row] == word] = 0
+    totals = weights.sum(axis=1, keepdims=True)
+    shares = (weights / np.maximum(totals, 1e-6)).ravel()
+    means = weighted_rows(vectors, inside.ravel(), np.full(len(units), len(reach)), shares)
+    return np.concatenate([means, totals], axis=1, dtype=vectors.dtype)
 
 
 def tag_rows(words: Words, vectors: np.ndarray, labels: Sequence[Reading]) -> TagRows:
@@ -48,7 +74,6 @@ def sense_rows(
     vectors: np.ndarray,
     labels: Sequence[Reading],
     prior: float = 1.0,
-    lemma_is_given: bool = False,
 ) -> SenseRows:
     """A label competes with every sense of its words' plausible lemmas in its part of speech."""
     index = lexicon.index
@@ -58,13 +83,14 @@ def sense_rows(
             continue
         form = words.text(label.tokens)
         lemma = ids.key_lemma(label.sense_key or "")
-        rows = lexicon.choices(form, lemma, lemma_is_given)[_pos(label)]
+        rows = lexicon.choices(form, lemma)[_pos(label)]
         right = [index.synset_ids[s] in label.answers for s in index.sense_synsets[rows[:, 0]]]
         if any(right):
             units.append(label.tokens)
             candidates.append(np.column_stack([rows, right]))
+    contexts = context_vectors(words, vectors, units)
     strength = np.full(len(units), prior, dtype=np.float32)
-    return SenseRows(unit_vectors(vectors, units), Ragged.of(candidates, 3), strength)
+    return SenseRows(unit_vectors(vectors, units), contexts, Ragged.of(candidates, 3), strength)
 
 
 def match_rows(

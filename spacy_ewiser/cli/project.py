@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = commands.add_parser(step.__name__)
         names = list(inspect.signature(step).parameters)
         for name in names:
-            command.add_argument(name, type=lambda text: Path(text).expanduser() if text else None)
+            command.add_argument(name, type=Path)
         command.set_defaults(run=lambda a, s=step, n=names: s(*(getattr(a, name) for name in n)))
     spacy.prefer_gpu()
     return parser.run(arguments)

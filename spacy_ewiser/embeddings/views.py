@@ -7,10 +7,8 @@ import torch
 from torch.nn.functional import normalize
 
 
-def join_views(
-    views: Sequence[np.ndarray], weights: Sequence[float], width: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Unit-length embeddings, and the truncated SVD's projection of the first view onto them."""
+def join_views(views: Sequence[np.ndarray], weights: Sequence[float], width: int) -> np.ndarray:
+    """Unit-length embeddings, by truncated SVD of the centred and normalised views."""
     parts = []
     for view, weight in zip(views, weights, strict=True):
         table = torch.tensor(view, dtype=torch.float32)
@@ -18,4 +16,4 @@ def join_views(
     joined = torch.cat(parts, dim=1)
     _, directions = torch.linalg.eigh((joined.T @ joined).double())
     basis = directions.flip(1)[:, :width].float()
-    return normalize(joined @ basis).numpy(), basis[: views[0].shape[1]].numpy()
+    return normalize(joined @ basis).numpy()

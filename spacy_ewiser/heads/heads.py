@@ -50,6 +50,12 @@ class Heads(nn.Module):
         """The encoder's vectors, standardised."""
         return (torch.tensor(vectors, device=self.mean.device) - self.mean) / self.deviation
 
+    def queries(self, vectors: np.ndarray, contexts: np.ndarray, drop: float = 0.0) -> Tensor:
+        # A mean varies less than a word does; one of few words is drawn towards zero.
+        support = torch.tensor(contexts[:, -1:], device=self.mean.device).float()
+        shrunk = self.inputs(contexts[:, :-1]) * (2 * support / (support + 1))
+        return self.senses.queries(self.inputs(vectors), shrunk, drop)
+
     def match_logits(self, rows: MatchRows, drop: float = 0.0) -> Tensor:
         """The log odds that each match is a multiword here, and not just its words."""
         inputs = self.inputs(rows.vectors)
@@ -72,7 +78,7 @@ class Heads(nn.Module):
         """The mean loss of the head that `rows` are for."""
         device = self.mean.device
         if isinstance(rows, SenseRows):
-            queries = self.senses.queries(self.inputs(rows.vectors), drop)
+            queries = self.queries(rows.vectors, rows.contexts, drop)
             sampling = self.spec.negatives, self.spec.sampled_weight
             return self.senses.loss(queries, rows.candidates, rows.prior, *sampling)
         if isinstance(rows, TagRows):

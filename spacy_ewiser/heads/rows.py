@@ -41,6 +41,7 @@ class TagRows(Rows):
 
 @dataclass(frozen=True)
 class SenseRows(Rows):
+    contexts: np.ndarray  # the nearby words' weighted mean, and then their total weight
     candidates: Ragged  # (sense, lemma kind, whether it is right)
     prior: np.ndarray  # 0 where the text was not sampled from real use, as a definition is not
 

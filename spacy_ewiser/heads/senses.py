@@ -11,6 +11,7 @@ from ..inventory.lexicon import LEMMA_KINDS
 from ..ragged import Ragged
 from .structured import StructuredOutput
 
+_HIDDEN_WORDS = 0.375  # the share of rows that lose their word, for each unit of dropout
 _RANKS = 16  # later senses share the last rank's prior
 
 
@@ -28,15 +29,23 @@ class SenseHead(nn.Module):
         self.hidden = nn.Linear(width, hidden)
         self.project = nn.Linear(hidden, output.vectors.shape[1])
         self.skip = nn.Linear(width, output.vectors.shape[1], bias=False)
+        self.context = nn.Linear(width, output.vectors.shape[1], bias=False)
+        nn.init.zeros_(self.skip.weight)
         self.rank_prior = nn.Parameter(torch.zeros(len(POS), _RANKS))
         self.kind_prior = nn.Parameter(torch.zeros(len(POS), len(LEMMA_KINDS)))
         # Learned only where lemmas compete, as "glasses" does with "glass".
         self.lemma_prior = nn.Parameter(torch.zeros(len(index.entry_pos)))
 
-    def queries(self, inputs: Tensor, drop: float = 0.0) -> Tensor:
-        """The paper's `H`."""
-        inputs = dropout(inputs, drop / 2)
-        return (self.project(dropout(silu(self.hidden(inputs)), drop)) + self.skip(inputs)).float()
+    def queries(self, inputs: Tensor, contexts: Tensor | None = None, drop: float = 0.0) -> Tensor:
+        """The paper's `H`. In training, some rows have to make do with their context alone."""
+        if drop:
+            inputs = dropout(inputs, drop / 2) * (
+                torch.rand_like(inputs[:, :1]) > drop * _HIDDEN_WORDS
+            )
+        queries = self.project(dropout(silu(self.hidden(inputs)), drop)) + self.skip(inputs)
+        if contexts is not None:
+            queries = queries + self.context(dropout(contexts, drop / 2))
+        return queries.float()
 
     def synsets(self, candidates: Ragged) -> np.ndarray:
         return self.index.sense_synsets[candidates.data[:, 0]]

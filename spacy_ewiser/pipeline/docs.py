@@ -12,6 +12,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ..corpora.document import Document, Unit
+from ..ids import UNLABELLED
 from ..reading import Reading
 from ..words import Words, select_words
 from . import records
@@ -100,7 +101,7 @@ def labelled_doc(nlp: Language, document: Document, key_synsets: Mapping[str, st
         if keys and not unit.reason:
             labels.append(Reading.label(tokens, [key_synsets[key] for key in keys], keys[0]))
         else:
-            labels.append(Reading(tokens, reason=unit.reason))
+            labels.append(Reading(tokens, reason=unit.reason or UNLABELLED))
     records.write(doc, labels)
     return doc
 

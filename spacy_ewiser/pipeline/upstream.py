@@ -1,15 +1,18 @@
 """Take activations from a spacy-transformers pipe that has the model's own encoder.
 
 That pipe keeps only its last layer, and all layers would cost 50 KB a token. So its `predict`
-is wrapped: the wrapper asks for the layers, pools them at once, and leaves one vector a token
+is wrapped: the wrapper records the layers, pools them at once, and leaves one vector a token
 on the doc. Only the pipe that made some activations knows whose they are, so it checks there.
 """
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
+import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import to_numpy
@@ -50,23 +53,17 @@ class _Tap:
         module: Any = getattr(self.pipe.model, "transformer", None)
         specs = [
             spec
-            for spec in self._wanted()
-            if module is not None and fingerprint(module, spec.depth) == spec.fingerprint
+            for spec in (self._wanted() if module is not None else ())
+            if fingerprint(module, spec.depth) == spec.fingerprint
         ]
-        if specs and _ask_for_layers not in module._forward_pre_hooks.values():
-            module.register_forward_pre_hook(_ask_for_layers, with_kwargs=True)
-        _asking.layers = bool(specs)
-        try:
+        with _recording(module, {layer for spec in specs for layer in spec.layers}) as states:
             batch = type(self.pipe).predict(self.pipe, docs)
-        finally:
-            _asking.layers = False
-        for doc, data in zip(docs, batch.doc_data, strict=True) if specs else ():
-            if "hidden_states" in data.model_output:
-                for spec in specs:
-                    doc.user_data[_key(spec)] = _pool(data, spec)
-                if not module.config.output_hidden_states:
-                    kept = {k: v for k, v in data.model_output.items() if k != "hidden_states"}
-                    data.model_output = type(data.model_output)(kept)
+        for spec in specs if states else ():
+            spans = torch.stack([states[layer] for layer in spec.layers]).float().sum(0).cpu()
+            parts = spans.split([len(data.wordpieces.lengths) for data in batch.doc_data])
+            for doc, data, part in zip(docs, batch.doc_data, parts, strict=True):
+                pieces, lengths = to_numpy(data.align.dataXd).ravel(), to_numpy(data.align.lengths)
+                doc.user_data[_key(spec)] = mean_rows(part.flatten(0, 1).numpy(), pieces, lengths)
         return batch
 
     def _wanted(self) -> set[EncoderSpec]:
@@ -76,18 +73,22 @@ class _Tap:
         return {pipe.encoder_spec for pipe in later if hasattr(type(pipe), "encoder_spec")}
 
 
-_asking = threading.local()
+@contextmanager
+def _recording(module: Any, layers: set[int]) -> Iterator[dict[int, torch.Tensor]]:
+    """The output of some layers, in this thread.
 
+    `output_hidden_states` would leave hooks on the module that stop it from pickling.
+    """
+    states: dict[int, torch.Tensor] = {}
+    thread = threading.get_ident()
 
-def _ask_for_layers(module: Any, args: Any, kwargs: dict[str, Any]) -> Any:
-    """A hook, because a change to the module's config would be saved and would reach training."""
-    if getattr(_asking, "layers", False):
-        return args, kwargs | {"output_hidden_states": True}
-    return None
+    def record(layer: int, _block: Any, _inputs: Any, output: Any) -> None:
+        if threading.get_ident() == thread:
+            states[layer] = (output[0] if isinstance(output, tuple) else output).detach()
 
-
-def _pool(data: Any, spec: EncoderSpec) -> np.ndarray:
-    states = data.model_output["hidden_states"]
-    table = to_numpy(sum(states[layer] for layer in spec.layers))
-    pieces, lengths = to_numpy(data.align.dataXd).ravel(), to_numpy(data.align.lengths)
-    return mean_rows(table.reshape(-1, table.shape[-1]), pieces, lengths)
+    with ExitStack() as hooks:
+        for layer in layers:
+            blocks = next(m for m in module.modules() if isinstance(m, torch.nn.ModuleList))
+            block = blocks[layer - 1] if layer else module.embeddings
+            hooks.enter_context(block.register_forward_hook(partial(record, layer)))
+        yield states

@@ -4,6 +4,7 @@ spaCy's own `assets` section is not run by a workflow, and cannot take a local f
 """
 
 import json
+import os
 import shutil
 import urllib.request
 from http.client import HTTPException
@@ -17,8 +18,9 @@ from ..files import replacing
 _TIMEOUT_SECONDS = 60
 
 
-def fetch(assets: Path, local: Path | None) -> None:
-    """Get each file of sources.json that `assets` lacks. `local` has the same layout."""
+def fetch(assets: Path) -> None:
+    """Get each file of sources.json that `assets` lacks. EWISER_DATA has the same layout."""
+    local = Path(folder).expanduser() if (folder := os.environ.get("EWISER_DATA")) else None
     sources = json.loads((assets / "sources.json").read_bytes())
     wanted = [
         (Path(s["folder"], file), f"{s['url']}/{file}") for s in sources for file in s["files"]

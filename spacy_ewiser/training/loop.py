@@ -86,7 +86,7 @@ def calibrate(heads: Heads, rows: Rows) -> tuple[float, float]:
     loss: Callable[[Tensor], Tensor]
     if isinstance(rows, SenseRows):
         slot, senses, candidates = 0, heads.senses, rows.candidates
-        logits = senses.logits(senses.queries(heads.inputs(rows.vectors)), candidates)
+        logits = senses.logits(heads.queries(rows.vectors, rows.contexts), candidates)
         logits += senses.prior(candidates) * torch.tensor(rows.prior[candidates.owners]).to(device)
         best = candidates.starts[:-1] + padded(logits, candidates).argmax(1).cpu().numpy()
         right = candidates.data[best, 2]

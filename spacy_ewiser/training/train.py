@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -24,11 +24,12 @@ from ..inventory.lexicon import Lexicon
 from ..inventory.multiwords import MultiwordFinder
 from ..supervision import judged_match_rows, sense_rows, tag_rows, unit_vectors
 from .loop import Schedule, calibrate, train_head
+from .silver import label_definitions
 from .vectors import Encoded, encoded, open_encoder
 
-_HEADS = ("senses", "tagger", "judge")  # in this order, since the judge reads the other two
+_HEADS = ("tagger", "senses", "judge")  # in this order, since each needs those before it
 _DEFINITIONS, _SUMMARIES = "definitions", "summaries"  # a doc a synset, in the index's order
-_STANDARDISING_ROWS = 50_000
+_SILVER = "silver-definitions"  # not a file: its labels are made while training
 
 
 class _Data:
@@ -48,17 +49,23 @@ class _Data:
     def texts(self, name: str) -> Iterator[Encoded]:
         return encoded(self.corpus / f"{name}.spacy", self.encoder, self.cache)
 
-    def rows(self, head: str, names: list[str]) -> Rows:
-        parts: list[Rows] = []
+    def rows(self, head: str, names: list[str], heads: Heads | None = None) -> Rows:
+        """`heads` has the tagger, which making the silver labels needs."""
+        lexicon, parts = self.finder.lexicon, []
         for name in names:
             prior = float(name in self.config["corpora"]["natural"])
             builders: dict[str, Callable[..., Rows]] = {
-                "senses": partial(sense_rows, self.finder.lexicon, prior=prior),
                 "tagger": tag_rows,
+                "senses": partial(sense_rows, lexicon, prior=prior),
                 "judge": partial(judged_match_rows, self.finder),
             }
-            build = builders[head]
-            parts += [build(words, vectors, labels) for words, labels, vectors in self.texts(name)]
+            if heads and name == _SILVER:
+                texts = label_definitions(
+                    self.texts(_DEFINITIONS), heads, lexicon, self.sentence_view
+                )
+            else:
+                texts = self.texts(name)
+            parts += [builders[head](words, v, labels) for words, labels, v in texts if labels]
         return type(parts[0]).concatenate(parts)
 
     def definition_view(self) -> np.ndarray:
@@ -70,6 +77,7 @@ class _Data:
             rows.append(unit_vectors(vectors, units).mean(axis=0, dtype=np.float32))
         return np.stack(rows)
 
+    @cached_property
     def sentence_view(self) -> np.ndarray:
         encoder = self._open(self.config["synsets"]["sentence_encoder"], "bfloat16")
         texts = encoded(self.corpus / f"{_SUMMARIES}.spacy", encoder, self.cache, pooled=True)
@@ -81,8 +89,9 @@ def encode(config: Path, corpus: Path, cache: Path, done: Path) -> None:
     data = _Data(config, corpus, cache)
     stages = data.config["training"].values()
     names = {name for stage in stages for name in (*stage["corpora"], *stage["calibration"])}
-    counts = {name: sum(len(w) for w, _, _ in data.texts(name)) for name in sorted(names)}
-    data.sentence_view()
+    files = sorted(names - {_SILVER} | {_DEFINITIONS})
+    counts = {name: sum(1 for _ in data.texts(name)) for name in files}
+    counts[_SUMMARIES] = len(data.sentence_view)
     write_bytes(done, json.dumps(counts, indent=2).encode())
 
 
@@ -93,30 +102,26 @@ def fit(config: Path, corpus: Path, cache: Path, model: Path) -> None:
         recipe.update(path.read_bytes())
     checkpoints = cache / f"checkpoints-{recipe.hexdigest()[:12]}"
     torch.manual_seed(data.config["model"]["seed"])
-    heads = None
+    heads = _initial_heads(data)
     for name in _HEADS:
         stage = dict(data.config["training"][name])
-        rows = data.rows(name, stage.pop("corpora"))
-        held_out = data.rows(name, stage.pop("calibration"))
-        heads = heads or _initial_heads(data, rows)
+        rows, held_out = (data.rows(name, stage.pop(k), heads) for k in ("corpora", "calibration"))
         train_head(heads, getattr(heads, name), rows, Schedule(**stage), checkpoints / f"{name}.pt")
         loss, accuracy = calibrate(heads, held_out)
-        print(f"{name}: held-out loss {loss:.3f}, accuracy {accuracy:.1%}", flush=True)
-    assert heads is not None
+        print(f"{name}: {len(rows):,} rows; held out, loss {loss:.3f} and accuracy {accuracy:.1%}")
+        del rows
     Bundle(tuple(data.config["model"]["languages"]), data.encoder.spec, heads).save(model)
     shutil.rmtree(checkpoints)
 
 
-def _initial_heads(data: _Data, rows: Rows) -> Heads:
-    sample = rows.vectors[:: len(rows) // _STANDARDISING_ROWS + 1].astype(np.float32)
-    mean, deviation = sample.mean(axis=0), sample.std(axis=0) + 1e-6
+def _initial_heads(data: _Data) -> Heads:
+    """Untrained, with `O` and with the statistics of the first corpus's labelled words."""
+    sample = data.rows("senses", data.config["training"]["senses"]["corpora"][:1]).vectors
+    mean, deviation = sample.mean(0, dtype=np.float32), sample.std(0, dtype=np.float32) + 1e-6
     settings = data.config["synsets"]
-    views = [data.definition_view() / deviation, data.sentence_view()]
-    vectors, projection = join_views(views, [1.0, settings["sentence_weight"]], settings["width"])
+    views = [data.definition_view() / deviation, data.sentence_view]
+    vectors = join_views(views, [settings["definition_weight"], 1.0], settings["width"])
     spec = HeadSpec(width=len(mean), **with_tuples(data.config["heads"]))
     heads = Heads(spec, data.index, *quantise(vectors))
-    with torch.no_grad():
-        heads.mean[:], heads.deviation[:] = torch.from_numpy(mean), torch.from_numpy(deviation)
-        # The head starts as a nearest-definition classifier.
-        heads.senses.skip.weight[:] = torch.from_numpy(projection.T)
+    heads.mean[:], heads.deviation[:] = torch.from_numpy(mean), torch.from_numpy(deviation)
     return heads.to(data.device)

@@ -1,0 +1,177 @@
+"""A tiny encoder, a miniature wordnet and a model over both; and what the other tests need."""
+
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import spacy
+import torch
+from hypothesis import settings
+from tokenizers import ByteLevelBPETokenizer
+from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
+
+from spacy_ewiser import ids
+from spacy_ewiser.bundle import Bundle
+from spacy_ewiser.encoders.checkpoint import EncoderSpec, fingerprint, load_checkpoint
+from spacy_ewiser.heads.heads import Heads, HeadSpec
+from spacy_ewiser.heads.rows import FUNCTION_TAG, NAME_TAG
+from spacy_ewiser.heads.structured import quantise
+from spacy_ewiser.inventory.index import Index, SynsetFacts, shipped_index
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+DATA = Path(os.environ.get("EWISER_DATA") or Path(__file__).parents[2] / "shared" / "data")
+LEMMAS = ["bank", "river", "glass", "glasses", "turn_down", "interest_rate", "interest", "offer"]
+LEMMAS.append("down")
+TEXTS = [
+    "She sat on the bank of the river.",
+    "The bank turned the offer down, and interest rates rose.",
+    "Glasses of interest.\n\nA river bank, a glass and an offer. " * 12,
+]
+WIDTH = 32
+
+
+def save_encoder(folder, seed):
+    torch.manual_seed(seed)
+    trained = ByteLevelBPETokenizer()
+    specials = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    trained.train_from_iterator(TEXTS, 330, 1, show_progress=False, special_tokens=specials)
+    trained.save_model(str(folder))
+    RobertaTokenizer.from_pretrained(folder, model_max_length=512).save_pretrained(folder)
+    config = RobertaConfig(
+        vocab_size=trained.get_vocab_size(),
+        hidden_size=WIDTH,
+        num_hidden_layers=4,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=514,
+        initializer_range=0.1,
+    )
+    RobertaModel(config).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_spec(tmp_path_factory):
+    spec = EncoderSpec(save_encoder(tmp_path_factory.mktemp("encoder"), seed=0), (2, 3), 64)
+    return replace(spec, fingerprint=fingerprint(load_checkpoint(spec)[0], spec.depth))
+
+
+@pytest.fixture(scope="session")
+def other_encoder(tmp_path_factory):
+    return save_encoder(tmp_path_factory.mktemp("other"), seed=1)
+
+
+@pytest.fixture(scope="session")
+def tiny_index():
+    """The senses of a few lemmas, under their real ids, in a ring of made-up relations."""
+    full = shipped_index()
+    senses = [(k, s) for k, s in full.key_synsets.items() if ids.key_lemma(k) in LEMMAS]
+    synsets = sorted({synset for _, synset in senses})
+    facts = [
+        SynsetFacts(synset, "name.n.01", "noun.act", ["name"], {"hypernym": synsets[i - 2 : i]})
+        for i, synset in enumerate(synsets)
+    ]
+    return Index.compile(facts, senses, [])
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory, tiny_spec, tiny_index):
+    """Untrained, but leaning to give a sense wherever there is a candidate."""
+    torch.manual_seed(0)
+    vectors = np.random.default_rng(0).normal(size=(len(tiny_index), 16)) / 4
+    heads = Heads(HeadSpec(WIDTH, ("hypernym",), 16, 16, 8, 4, 0.5), tiny_index, *quantise(vectors))
+    with torch.no_grad():
+        heads.tagger.output.bias[[FUNCTION_TAG, NAME_TAG]] = -3
+        heads.judge.output.bias[:] = 3
+    folder = tmp_path_factory.mktemp("model")
+    Bundle(("en",), tiny_spec, heads).save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def make_nlp(tiny_model, tmp_path_factory):
+    cache = tmp_path_factory.mktemp("cache")
+
+    def make(nlp=None, **config):
+        nlp = nlp or spacy.blank("en")
+        nlp.add_pipe("ewiser", config={"source": str(tiny_model), **config})
+        return nlp
+
+    make.cache = cache
+    return make
+
+
+@pytest.fixture(autouse=True)
+def private_cache(request, monkeypatch):
+    """Tiny encoders stay out of the user's own cache."""
+    if "tiny_spec" in request.fixturenames:
+        monkeypatch.setenv("EWISER_CACHE", str(request.getfixturevalue("make_nlp").cache))
+
+
+@pytest.fixture
+def nlp(make_nlp):
+    return make_nlp()
+
+
+@pytest.fixture(scope="session")
+def shipped():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("ewiser")
+    nlp("Load the encoder.")
+    return nlp
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (DATA / "english").is_dir():
+        pytest.skip("needs the corpora: set EWISER_DATA to their folder")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def wordnet(tmp_path_factory):
+    """NLTK's reader, which `Synset` then uses too."""
+    import nltk
+
+    from spacy_ewiser.inventory import nltk_wordnet
+
+    archive = DATA / "nltk_data" / "corpora" / "wordnet.zip"
+    if archive.exists():
+        folder = tmp_path_factory.mktemp("nltk_data")
+        (folder / "corpora").mkdir(mode=0o755)
+        Path(shutil.copyfile(archive, folder / "corpora" / archive.name)).chmod(0o644)
+        nltk.data.path.insert(0, str(folder))
+    if nltk_wordnet._find() is None:
+        pytest.skip("needs NLTK's WordNet: run `python -m nltk.downloader wordnet`")
+    return nltk_wordnet.shared_reader()
+
+
+def senses_of(doc):
+    return [(t._.sense_key, t._.no_sense_reason, [(s.id, p) for s, p in t._.senses]) for t in doc]
+
+
+XML = """<corpus><text id="d000"><sentence id="d000.s000">
+<wf lemma="the" pos="DET">The</wf>
+<instance id="d000.s000.t000" lemma="river" pos="NOUN">river</instance>
+<wf lemma="'s" pos="PRT">&apos;s</wf>
+<instance id="d000.s000.t001" lemma="interest_rate" pos="NOUN">interest rates</instance>
+<instance id="d000.s000.t002" lemma="bank" pos="VERB">banked</instance>
+<wf lemma="." pos=".">.</wf>
+</sentence></text></corpus>
+"""
+GOLD = """d000.s000.t000 river%1:17:00::
+d000.s000.t001 interest_rate%1:21:00::
+d000.s000.t002 bank%2:40:00:: bank%2:40:02::
+"""
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    (tmp_path / "tiny.gold.key.txt").write_text(GOLD)
+    (tmp_path / "tiny.data.xml").write_text(XML)
+    return tmp_path / "tiny.data.xml"

@@ -1,0 +1,107 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import spacy
+import torch
+from conftest import TEXTS
+from transformers import AutoModel, AutoTokenizer, BertConfig, BertModel
+
+from spacy_ewiser.encoders import cache, onnx_graph
+from spacy_ewiser.encoders.backends import OnnxBackend, TorchBackend
+from spacy_ewiser.encoders.checkpoint import keep_copy
+from spacy_ewiser.encoders.encoder import Encoder
+from spacy_ewiser.errors import EncoderError
+from spacy_ewiser.pipeline.docs import select
+
+WORDS = [select(doc).words for doc in spacy.blank("en").pipe(TEXTS)]
+
+
+def cosines(a, b):
+    return (a * b).sum(1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch, private_cache):
+    monkeypatch.setenv("EWISER_CACHE", str(tmp_path))
+    return tmp_path
+
+
+def test_a_word_is_the_mean_of_its_pieces_in_the_summed_layers(tiny_spec):
+    inputs = AutoTokenizer.from_pretrained(tiny_spec.name)(" Rivers flow", return_tensors="pt")
+    states = AutoModel.from_pretrained(tiny_spec.name)(**inputs, output_hidden_states=True)
+    pieces = (states.hidden_states[2] + states.hidden_states[3])[0].detach().numpy()
+    owners = np.array(inputs.word_ids())
+    words = select(spacy.blank("en")("Rivers flow")).words
+    (found,) = Encoder(tiny_spec, "float32").encode([words])
+    # A piece that is only the space before a word is not part of the word.
+    real = np.array([token != "Ġ" for token in inputs.tokens()])
+    expected = [pieces[(owners == word) & real].mean(0) for word in (0, 1)]
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_int8_is_close_to_float32(tiny_spec):
+    fast, exact = (
+        np.concatenate(list(Encoder(tiny_spec, p).encode(WORDS))) for p in ("int8", "float32")
+    )
+    assert not np.array_equal(fast, exact)
+    assert cosines(fast, exact).min() > 0.999
+
+
+def test_the_graph_also_matches_bert(tmp_path):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_attention_heads": 4, "intermediate_size": 64}
+    module = BertModel(
+        BertConfig(vocab_size=50, num_hidden_layers=2, initializer_range=0.1, **sizes)
+    )
+    for weights in module.eval().requires_grad_(False).parameters():
+        weights += 0.05 * torch.randn_like(weights)  # biases and norms start as constants
+    (tmp_path / "graph").write_bytes(onnx_graph.convert(module, (1, 2)))
+    backends = OnnxBackend(tmp_path / "graph", 2), TorchBackend(module, (1, 2))
+    fast, exact = (np.concatenate(list(b.map([[1, 2, 3], list(range(40))]))) for b in backends)
+    assert cosines(fast, exact).min() > 0.999
+
+
+def test_special_pieces_in_a_text_are_text(tiny_spec):
+    doc = spacy.tokens.Doc(spacy.blank("en").vocab, words=["</s>", "<mask>", "<pad>"])
+    (window,) = Encoder(tiny_spec).layout(select(doc).words).windows
+    assert min(window[1:-1]) > 4
+
+
+def test_two_first_runs_convert_once(tiny_spec, empty_cache, monkeypatch):
+    calls, convert = [], onnx_graph.convert
+    monkeypatch.setattr(onnx_graph, "convert", lambda *args: calls.append(1) or convert(*args))
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(cache.converted, [tiny_spec] * 2)
+    assert first == second and len(calls) == 1
+
+
+def test_an_interrupted_conversion_is_done_again(tiny_spec, empty_cache):
+    folder = cache.converted(tiny_spec)
+    (folder / cache.GRAPH_FILE).rename(folder / f".{cache.GRAPH_FILE}.0.partial")
+    assert len(next(Encoder(tiny_spec).encode(WORDS))) == len(WORDS[0])
+    assert not list(folder.glob(".*"))
+
+
+@pytest.mark.parametrize("name", [cache.GRAPH_FILE, cache.TOKENIZER_FILE])
+def test_a_damaged_cache_names_its_folder(tiny_spec, empty_cache, name):
+    file = cache.converted(tiny_spec) / name
+    file.write_bytes(file.read_bytes()[:500])
+    with pytest.raises(EncoderError, match=f"Delete {file.parent}"):
+        next(Encoder(tiny_spec).encode(WORDS))
+
+
+def test_other_weights_are_refused(tiny_spec, other_encoder, empty_cache):
+    with pytest.raises(EncoderError, match="not the encoder"):
+        Encoder(replace(tiny_spec, name=other_encoder)).load()
+
+
+def test_a_missing_encoder_says_what_to_do_and_a_copy_mends_it(tiny_spec, empty_cache, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    spec = replace(tiny_spec, name="nobody/nothing")
+    with pytest.raises(EncoderError, match="ewiser download --from"):
+        Encoder(spec).load()
+    keep_copy(spec, Path(tiny_spec.name))
+    assert len(next(Encoder(spec, "float32").encode(WORDS))) == len(WORDS[0])

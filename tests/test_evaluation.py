@@ -1,0 +1,48 @@
+import pytest
+import spacy
+from spacy.training import Example
+
+from spacy_ewiser.corpora import raganato
+from spacy_ewiser.evaluation.report import report
+from spacy_ewiser.inventory.index import shipped_index
+from spacy_ewiser.metrics import calibration_error, score_answers
+from spacy_ewiser.pipeline import records
+from spacy_ewiser.pipeline.scorer import score_examples
+from spacy_ewiser.reading import Reading
+
+
+def test_any_gold_sense_is_right_and_several_answers_share_a_point():
+    gold = {"a": ["x", "y"], "b": ["x"], "c": ["x"], "d": ["x"]}
+    score = score_answers(gold, {"a": ["y"], "b": ["x", "z"], "c": ["z"], "other": ["x"]})
+    assert score == pytest.approx((1.5 / 3, 1.5 / 4, 3 / 7))
+
+
+def test_calibration_error():
+    chances, right = [0.25] * 4 + [1.0] * 4, [True] + [False] * 3 + [True] * 3 + [False]
+    assert calibration_error(chances, right) == pytest.approx(0.25 / 2)
+
+
+def test_the_pipeline_scorer():
+    predicted, reference = spacy.blank("en").pipe(["a b c d e f"] * 2)
+    label = Reading.label
+    records.write(
+        predicted, [label([0], ["y"]), label([1], ["x"]), label([3], ["x"]), label([4, 5], ["x"])]
+    )
+    truth = [label([0], ["x", "y"]), label([1, 2], ["z"]), Reading((3,), reason="name")]
+    records.write(reference, truth)
+    scores = score_examples([Example(predicted, reference)])
+    assert (scores["sense_f"], scores["has_sense_f"], scores["multiword_f"]) == (0.5, 0.8, 0)
+
+
+@pytest.mark.parametrize(
+    ("system", "overall", "unseen"),
+    [("ewiser", 78.3, 65.8), ("esc", 80.7, 76.3), ("bem", 79.0, 68.0), ("lmms", 75.4, 63.5)],
+)
+def test_published_answers_get_their_published_scores(data, system, overall, unseen):
+    index = shipped_index()
+    documents = raganato.read_corpus(data / "english/ALL/ALL.data.xml", index.key_synsets)
+    answers = raganato.read_keys(data / f"english/predictions/{system}.key.txt")
+    rows = report("ALL", raganato.instances(documents), answers, index)
+    assert [rows[name].instances for name in ("ALL", "No15", "No15-")] == [7253, 6231, 769]
+    assert round(100 * rows["ALL"].first_sense.f1, 1) == 65.2
+    assert [round(100 * rows[name].score.f1, 1) for name in ("ALL", "No15-")] == [overall, unseen]

@@ -1,0 +1,152 @@
+import copy
+import pickle
+import subprocess
+import sys
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import spacy
+
+from spacy_ewiser import Synset, ids
+from spacy_ewiser.errors import WordNetError
+from spacy_ewiser.inventory import nltk_wordnet
+from spacy_ewiser.inventory.build import id_of
+from spacy_ewiser.inventory.index import shipped_index
+from spacy_ewiser.inventory.lexicon import Lexicon
+from spacy_ewiser.inventory.multiwords import MultiwordFinder
+from spacy_ewiser.pipeline.docs import select
+
+
+@pytest.fixture(scope="module")
+def finder():
+    return MultiwordFinder(Lexicon(shipped_index()))
+
+
+def lemmas(finder, form, pos, *supplied):
+    senses = finder.lexicon.choices(form, *supplied)[ids.POS.index(pos)][:, 0]
+    return list(dict.fromkeys(ids.key_lemma(shipped_index().sense_keys[s]) for s in senses))
+
+
+@pytest.mark.parametrize(
+    ("form", "pos", "wanted"),
+    [
+        ("glasses", "n", ["glasses", "glass"]),
+        ("Geese", "n", ["goose"]),
+        ("saw", "v", ["saw", "see"]),
+        ("boss", "n", ["boss"]),
+        ("gas", "n", ["gas"]),
+        ("cafés", "n", ["cafe"]),
+        ("'m", "v", ["be"]),
+        ("change-ringing", "n", ["change_ringing"]),
+        ("selfie", "n", []),
+    ],
+)
+def test_plausible_lemmas(finder, form, pos, wanted):
+    assert lemmas(finder, form, pos) == wanted
+
+
+def test_a_predicted_lemma_joins_the_others_and_a_given_one_replaces_them(finder):
+    assert lemmas(finder, "glasses", "n", "cup", False) == ["glasses", "glass", "cup"]
+    assert lemmas(finder, "glasses", "n", "glass", True) == ["glass"]
+    assert lemmas(finder, "geese", "n", "geese", True) == ["goose"]
+
+
+@pytest.mark.parametrize(
+    ("text", "lemma", "words"),
+    [
+        ("Interest rates rose", "interest_rate", (0, 1)),
+        ("two attorneys general", "attorney_general", (1, 2)),
+        ("a well known man", "well-known", (1, 2)),
+        ("my mothers-in-law", "mother-in-law", (1, 2, 3, 4, 5)),
+        ("the bull’s eye", "bull's_eye", (1, 2, 3)),
+        ("an interest\nrate", "interest_rate", (1, 2)),
+        ("he took the big hat off", "take_off", (1, 5)),
+        ("an over-all view", "overall", (1, 2, 3)),
+        ("in St. Louis", "st._louis", (1, 2)),
+    ],
+)
+def test_multiwords_are_found(finder, text, lemma, words):
+    matches = finder.find(select(spacy.blank("en")(text)).words)
+    names = shipped_index().entry_lemmas
+    assert (lemma, words) in [(names[e], match.words) for match in matches for e in match.entries]
+
+
+@pytest.mark.parametrize("text", ["interest. Rates", "interest - rates", "interest\n\nrates"])
+def test_a_multiword_does_not_cross_a_break(finder, text):
+    assert finder.find(select(spacy.blank("en")(text)).words) == []
+
+
+def test_a_synset_answers_from_the_index():
+    bank = Synset("09213565-n")
+    assert (repr(bank), bank.offset(), bank.pos()) == ("Synset('bank.n.01')", 9213565, "n")
+    assert (bank.lexname(), bank.lemma_names(), bank.ili) == ("noun.object", ["bank"], "i85041")
+    assert pickle.loads(pickle.dumps(bank)) == copy.deepcopy(bank) == bank != "bank.n.01"
+    assert not hasattr(bank, "_repr_html_")
+    with pytest.raises(ValueError, match="bank.n.01"):
+        Synset("bank.n.01")
+
+
+def test_every_synset_equals_nltks(wordnet):
+    theirs = list(wordnet.all_synsets())
+    assert len(theirs) == len(shipped_index()) == 117_659
+    for synset in theirs:
+        ours = Synset(id_of(synset))
+        assert ours == synset and synset == ours and hash(ours) == hash(synset)
+        for method in ("name", "offset", "pos", "lexname", "lemma_names"):
+            assert getattr(ours, method)() == getattr(synset, method)()
+
+
+def test_senses_are_in_nltks_order(wordnet):
+    index = shipped_index()
+    for entry in range(0, len(index.entry_pos), 37):
+        ours = [index.synset_ids[index.sense_synsets[sense]] for sense in index.senses(entry)]
+        theirs = wordnet.lemmas(index.entry_lemmas[entry], ids.POS[index.entry_pos[entry]])
+        assert ours == list(dict.fromkeys(id_of(lemma.synset()) for lemma in theirs))
+
+
+def test_every_ili_id(data):
+    for line in (data / "ili" / "ili-map-pwn30.tab").read_text().splitlines():
+        ili, synset = line.split()
+        assert Synset(synset.replace("-s", "-a")).ili == ili
+
+
+def test_other_methods_pass_to_nltk_from_any_thread(wordnet):
+    dog, cat = Synset("02084071-n"), Synset("02121620-n")
+    assert dog.nltk is wordnet.synset("dog.n.01")
+    assert dog.wup_similarity(cat) == dog.nltk.wup_similarity(cat) == pytest.approx(6 / 7)
+    assert {type(s) for s in dog.closure(lambda s: s.hypernyms())} == {Synset}
+    wordnet._synset_offset_cache.clear()
+    synsets = list(map(Synset, shipped_index().synset_ids[::200]))
+    with ThreadPoolExecutor(4) as pool:
+        glosses = list(pool.map(lambda synset: synset.definition(), synsets))
+    assert glosses == [wordnet.synset(synset.name()).definition() for synset in synsets]
+
+
+@pytest.mark.parametrize("change", [(b"WordNet 3.0", b"WordNet 3.1"), (b"02772310", b"02772328")])
+def test_another_version_or_build_is_refused(data, tmp_path, change):
+    (tmp_path / "corpora").mkdir(mode=0o755)
+    archive = tmp_path / "corpora" / "wordnet.zip"
+    with (
+        zipfile.ZipFile(data / "nltk_data/corpora/wordnet.zip") as real,
+        zipfile.ZipFile(archive, "w") as changed,
+    ):
+        for name in real.namelist():
+            changed.writestr(name, real.read(name).replace(*change))
+    archive.chmod(0o644)
+    with pytest.raises(WordNetError, match="not Princeton's 3.0"):
+        nltk_wordnet.open_folder(tmp_path)
+
+
+def test_missing_wordnet_data_says_how_to_install_it(monkeypatch):
+    monkeypatch.setattr(nltk_wordnet, "_reader", None)
+    monkeypatch.setattr("nltk.data.path", [])
+    monkeypatch.setattr("nltk.download", lambda *args, **kwargs: False)
+    assert Synset("09213565-n").name() == "bank.n.01"
+    with pytest.raises(WordNetError, match="Offline, copy"):
+        Synset("09213565-n").definition()
+
+
+def test_the_entry_point_needs_no_import():
+    code = "import spacy; spacy.blank('en').add_pipe('ewiser')"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
