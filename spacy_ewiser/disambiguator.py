@@ -14,6 +14,7 @@ from . import ids
 from .heads.heads import Heads
 from .heads.rows import FUNCTION_TAG, NAME_TAG, TAG_COUNT
 from .heads.senses import padded
+from .heads.topic import topic_agreement
 from .inventory.lexicon import Lexicon
 from .inventory.multiwords import Match, MultiwordFinder
 from .ragged import Ragged, starts_of
@@ -48,6 +49,7 @@ class Scores:
     queries: Tensor  # a row a unit
     candidates: Ragged  # (sense, lemma kind), a row a unit, best first
     probabilities: np.ndarray  # of each candidate
+    topic: np.ndarray  # what the senses nearby added to each candidate's logit
     reasons: dict[int, str]  # of each word that is in no unit
 
 
@@ -79,36 +81,50 @@ class Disambiguator:
 
     @torch.inference_mode()
     def score(self, words: Words, vectors: np.ndarray, settings: Settings) -> Scores:
-        heads, given = self.heads, bool(settings.trust_tags)
+        given = bool(settings.trust_tags)
         allowed = np.array(
             [_ALLOWED.get(tag, _ALLOWED_OTHERWISE) for tag in words.tags or [""] * len(words)]
         )
-        units = (
-            self._multiwords(words, vectors, allowed | (not given)) if settings.multiwords else []
-        )
+        units = []
+        if settings.multiwords:
+            units = self._multiwords(words, vectors, allowed | (not given))
         taken = {word for unit, _ in units for word in unit}
-        single, reasons = self._single_words(
-            words, self._tags(vectors, allowed, given), taken, given
-        )
-        units += single
+        tags = self._tags(vectors, allowed, given)
+        single, reasons = self._single_words(words, tags, taken, given)
+        units = sorted(units + single, key=lambda unit: unit[0])
+        return self._rank(words, vectors, units, reasons, settings.prior)
 
-        spans = [unit for unit, _ in units]
+    def _rank(
+        self,
+        words: Words,
+        vectors: np.ndarray,
+        units: list[Unit],
+        reasons: dict[int, str],
+        prior: float,
+    ) -> Scores:
+        heads, spans = self.heads, [unit for unit, _ in units]
         groups = Ragged.of([rows for _, options in units for _, rows in options], 2)
-        weights = np.array([weight for _, options in units for weight, _ in options])
         group_units = np.repeat(np.arange(len(units)), [len(options) for _, options in units])
-        queries = heads.queries(
-            unit_vectors(vectors, spans), context_vectors(words, vectors, spans)
-        )
-        logits = heads.senses.logits(queries[group_units], groups)
-        logits = (logits + settings.prior * heads.senses.prior(groups)) / heads.temperatures[0]
-        owners = groups.owners
-        within = (logits - padded(logits, groups).logsumexp(1)[owners]).exp().cpu().numpy()
-        probabilities = np.minimum(within * weights[owners], 1.0)
-        order = np.lexsort((-probabilities, group_units[owners]))
-        starts = starts_of(np.bincount(group_units[owners], minlength=len(units)))
-        return Scores(
-            spans, queries, Ragged(groups.data[order], starts), probabilities[order], reasons
-        )
+        in_group = groups.owners
+        in_unit = group_units[in_group]
+        weights = heads.mean.new_tensor([weight for _, options in units for weight, _ in options])
+
+        def chances(logits: Tensor) -> Tensor:
+            return (logits - (padded(logits, groups).logsumexp(1) - weights.log())[in_group]).exp()
+
+        contexts = context_vectors(words, vectors, spans)
+        queries = heads.queries(unit_vectors(vectors, spans), contexts)
+        outputs = heads.senses.outputs(groups)
+        logits = heads.senses.logits(queries[group_units], groups, outputs)
+        logits = (logits + prior * heads.senses.prior(groups)) / heads.temperatures[0]
+        places = np.array([span[0] for span in spans], dtype=int)
+        topic = topic_agreement(outputs, chances(logits), in_unit, places, heads.spec.topic_reach)
+        topic *= heads.spec.topic_weight
+        probabilities = chances(logits + topic).clamp(max=1).cpu().numpy()
+        order = np.lexsort((-probabilities, in_unit))
+        ranked = Ragged(groups.data[order], starts_of(np.bincount(in_unit, minlength=len(units))))
+        on_logit_scale = (topic * heads.temperatures[0]).cpu().numpy()
+        return Scores(spans, queries, ranked, probabilities[order], on_logit_scale[order], reasons)
 
     def _tags(self, vectors: np.ndarray, allowed: np.ndarray, given: bool) -> np.ndarray:
         logits = self.heads.tagger(self.heads.inputs(vectors)) / self.heads.temperatures[1]

@@ -31,6 +31,7 @@ class Candidate:
     logit: float  # the paper's z
     structured_logit: float  # q: z, plus what each neighbour added
     prior: float
+    topic: float  # from the senses chosen nearby
     neighbours: list[Neighbour]  # the one that added most comes first
 
     @property
@@ -54,7 +55,8 @@ class Explanation:
         for c in self.candidates:
             lines.append(
                 f"{c.synset.name():<26} p {c.probability:.3f}  z {c.logit:5.1f}  "
-                f"q {c.structured_logit:5.1f}  prior {c.prior:+.1f}  {c.gloss}"
+                f"q {c.structured_logit:5.1f}  prior {c.prior:+.1f}  topic {c.topic:+.1f}  "
+                f"{c.gloss}"
             )
             shown = c.neighbours[:neighbours]
             lines += [
@@ -70,14 +72,15 @@ class Explanation:
 def explain_unit(head: SenseHead, scores: Scores, unit: int, prior: float) -> list[Candidate]:
     index, output, query = head.index, head.output, scores.queries[unit]
     rows = scores.candidates[np.array([unit])]
-    synsets = head.synsets(rows)
+    synsets, start = head.synsets(rows), scores.candidates.starts[unit]
     columns = zip(
         rows.data[:, 0],
         synsets,
-        scores.probabilities[scores.candidates.starts[unit] :].tolist(),
+        scores.probabilities[start:].tolist(),
         (output.embeddings(synsets) @ query).tolist(),
         head.logits(query[None], rows).tolist(),
         (prior * head.prior(rows)).tolist(),
+        scores.topic[start:].tolist(),
         strict=False,
     )
     candidates = []
@@ -92,7 +95,6 @@ def explain_unit(head: SenseHead, scores: Scores, unit: int, prior: float) -> li
             )
         ]
         neighbours.sort(key=lambda neighbour: -neighbour.added)
-        probability, logit, structured, bias = figures
         identity = Synset(index.synset_ids[synset]), index.sense_keys[sense]
-        candidates.append(Candidate(*identity, probability, logit, structured, bias, neighbours))
+        candidates.append(Candidate(*identity, *figures, neighbours=neighbours))  # type: ignore[misc]
     return candidates

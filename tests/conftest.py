@@ -84,7 +84,9 @@ def tiny_model(tmp_path_factory, tiny_spec, tiny_index):
     """Untrained, but leaning to give a sense wherever there is a candidate."""
     torch.manual_seed(0)
     vectors = np.random.default_rng(0).normal(size=(len(tiny_index), 16)) / 4
-    heads = Heads(HeadSpec(WIDTH, ("hypernym",), 16, 16, 8, 4, 0.5), tiny_index, *quantise(vectors))
+    heads = Heads(
+        HeadSpec(WIDTH, ("hypernym",), 16, 16, 8, 4, 0.5, 1.0, 10), tiny_index, *quantise(vectors)
+    )
     with torch.no_grad():
         heads.tagger.output.bias[[FUNCTION_TAG, NAME_TAG]] = -3
         heads.judge.output.bias[:] = 3

@@ -4,6 +4,7 @@ import torch
 
 from spacy_ewiser.heads.senses import SenseHead
 from spacy_ewiser.heads.structured import StructuredOutput, quantise
+from spacy_ewiser.heads.topic import topic_agreement
 from spacy_ewiser.inventory.lexicon import Lexicon
 from spacy_ewiser.ragged import Ragged
 
@@ -47,3 +48,10 @@ def test_quantised_rows_are_within_half_a_step():
     vectors = np.random.default_rng(0).normal(size=(5, 40)) * [[0], [1e-3], [1], [1], [50]]
     rows, scales = (tensor.numpy() for tensor in quantise(vectors))
     assert (abs(rows * scales[:, None] - vectors) <= 0.501 * scales[:, None]).all()
+
+
+def test_topic_agreement_is_the_mean_cosine_with_the_senses_nearby():
+    outputs = torch.tensor([[2.0, 0], [0, 3], [1, 0], [0, 1], [0, 5]])
+    chances = torch.tensor([0.5, 0.5, 0.75, 0.25, 1])
+    found = topic_agreement(outputs, chances, np.array([0, 0, 1, 1, 2]), np.array([0, 2, 9]), 2)
+    assert found.tolist() == [0.75 / 2, 0.25 / 2, 0.5 / 2, 0.5 / 2, 0]

@@ -28,6 +28,8 @@ class HeadSpec:
     judge_hidden: int
     negatives: int  # random synsets in the sampled softmax
     sampled_weight: float
+    topic_weight: float  # of the second pass; 0 for none
+    topic_reach: int  # words on each side
 
 
 class Heads(nn.Module):

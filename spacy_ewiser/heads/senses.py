@@ -50,10 +50,15 @@ class SenseHead(nn.Module):
     def synsets(self, candidates: Ragged) -> np.ndarray:
         return self.index.sense_synsets[candidates.data[:, 0]]
 
-    def logits(self, queries: Tensor, candidates: Ragged) -> Tensor:
-        """`Q` for each candidate; `queries` has a row for each row of `candidates`."""
+    def outputs(self, candidates: Ragged) -> Tensor:
+        """Each candidate's row of `(A + I)O`."""
         synsets, places = np.unique(self.synsets(candidates), return_inverse=True)
-        return self._products(queries, candidates, self.output(synsets), places)
+        return _take(self.output(synsets), places)
+
+    def logits(self, queries: Tensor, candidates: Ragged, outputs: Tensor | None = None) -> Tensor:
+        """`Q` for each candidate; `queries` has a row for each row of `candidates`."""
+        outputs = self.outputs(candidates) if outputs is None else outputs
+        return (_take(queries, candidates.owners) * outputs).sum(1)
 
     def prior(self, candidates: Ragged) -> Tensor:
         senses, kinds = candidates.data[:, 0], candidates.data[:, 1]
@@ -72,16 +77,15 @@ class SenseHead(nn.Module):
         random = torch.randint(len(self.index), (negatives,)).numpy()
         synsets, places = np.unique(np.concatenate([own, random]), return_inverse=True)
         outputs = self.output(synsets)
-        logits = self._products(queries, candidates, outputs, places[: len(own)])
+        logits = self.logits(queries, candidates, _take(outputs, places[: len(own)]))
         strength = torch.as_tensor(prior[candidates.owners], device=logits.device)
         local = candidate_loss(logits + strength * self.prior(candidates), candidates)
         sampled = (queries @ outputs.T).float().logsumexp(1) - _right(logits, candidates)
         return local + weight * sampled.mean()
 
-    @staticmethod
-    def _products(queries: Tensor, rows: Ragged, outputs: Tensor, places: np.ndarray) -> Tensor:
-        owners, chosen = (torch.as_tensor(i, device=queries.device) for i in (rows.owners, places))
-        return (queries.index_select(0, owners) * outputs.index_select(0, chosen)).sum(1)
+
+def _take(table: Tensor, rows: np.ndarray) -> Tensor:
+    return table.index_select(0, torch.as_tensor(rows, device=table.device))
 
 
 def candidate_loss(logits: Tensor, candidates: Ragged) -> Tensor:

@@ -57,7 +57,7 @@ def select(doc: Doc) -> Selection:
     table = doc.to_array([ORTH, SPACY, SENT_START, LIKE_URL, LIKE_EMAIL]).reshape(-1, 5)
     strings = doc.vocab.strings
     texts = [strings[orth] for orth in table[:, 0].tolist()]
-    addresses = set((table[:, 3] | table[:, 4]).nonzero()[0].tolist())
+    addresses = set((table[:, 3] + table[:, 4]).nonzero()[0].tolist())
     spaces, starts = table[:, 1].astype(bool).tolist(), (table[:, 2] == 1).nonzero()[0].tolist()
     words, positions, left_out = select_words(texts, spaces, addresses, set(starts))
     if doc.has_annotation("POS") or doc.has_annotation("TAG"):
