@@ -24,6 +24,9 @@ from .supervision import context_vectors, match_rows, unit_vectors
 from .words import Words
 
 _PLAUSIBLE = 0.01  # a part of speech with less of the probability brings no candidates
+# Chosen on held-out SemCor and SemEval-2015. A doubtful word gets a sense with a low probability.
+_CONTENT = 0.2
+_MULTIWORD = 0.55
 _HINT = 1.0  # added to the logits of the classes that another tagger's tag allows
 
 
@@ -142,7 +145,7 @@ class Disambiguator:
             content = 1 - chances[FUNCTION_TAG] - chances[NAME_TAG]
             reason = words.reasons[word]
             is_target = given and words.tags and words.tags[word] in ids.UNIVERSAL_POS
-            if (reason and not is_target) or content < 0.5:
+            if (reason and not is_target) or content < _CONTENT:
                 is_name = chances[NAME_TAG] > chances[FUNCTION_TAG]
                 reasons[word] = reason or (ids.NAME if is_name else ids.FUNCTION_WORD)
                 continue
@@ -176,7 +179,7 @@ class Disambiguator:
         units: list[Unit] = []
         taken: set[int] = set()
         for span in sorted(spans, key=lambda span: -totals[span]):
-            if totals[span] >= 0.5 and taken.isdisjoint(span):
+            if totals[span] >= _MULTIWORD and taken.isdisjoint(span):
                 taken.update(span)
                 total = max(1.0, totals[span])
                 units.append((span, [(chance / total, rows) for chance, rows in spans[span]]))

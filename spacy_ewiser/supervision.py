@@ -8,7 +8,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from . import ids
-from .heads.rows import FUNCTION_TAG, MATCH_FACTS, NAME_TAG, MatchRows, SenseRows, TagRows
+from .heads.rows import (
+    FUNCTION_TAG,
+    MATCH_FACTS,
+    NAME_TAG,
+    OWN_COUNT,
+    RIGHT,
+    MatchRows,
+    SenseRows,
+    TagRows,
+)
 from .inventory.lexicon import Lexicon
 from .inventory.multiwords import Match, MultiwordFinder
 from .ragged import Ragged, weighted_rows
@@ -74,8 +83,12 @@ def sense_rows(
     vectors: np.ndarray,
     labels: Sequence[Reading],
     prior: float = 1.0,
+    counted: bool = False,
 ) -> SenseRows:
-    """A label competes with every sense of its words' plausible lemmas in its part of speech."""
+    """A label competes with every sense of its words' plausible lemmas in its part of speech.
+
+    `counted` says that these labels are among the head's sense counts.
+    """
     index = lexicon.index
     units, candidates = [], []
     for label in labels:
@@ -87,10 +100,14 @@ def sense_rows(
         right = [index.synset_ids[s] in label.answers for s in index.sense_synsets[rows[:, 0]]]
         if any(right):
             units.append(label.tokens)
-            candidates.append(np.column_stack([rows, right]))
+            candidates.append(np.column_stack([rows, right, np.zeros_like(right)]))
+    table = Ragged.of(candidates, 4)
+    if counted:
+        places = np.unique(table.data[:, 0], return_inverse=True)[1]
+        table.data[:, OWN_COUNT] = np.bincount(places, table.data[:, RIGHT])[places]
     contexts = context_vectors(words, vectors, units)
     strength = np.full(len(units), prior, dtype=np.float32)
-    return SenseRows(unit_vectors(vectors, units), contexts, Ragged.of(candidates, 3), strength)
+    return SenseRows(unit_vectors(vectors, units), contexts, table, strength)
 
 
 def match_rows(

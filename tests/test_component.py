@@ -144,7 +144,7 @@ def test_pos_and_multiwords_settings(make_nlp):
 def test_the_prior_setting_scales_the_first_senses_lead(make_nlp):
     def first_sense_chance(prior):
         nlp = make_nlp(prior=prior)
-        nlp.get_pipe("ewiser").runtime.bundle.heads.senses.rank_prior.data[:, 0] = 2
+        nlp.get_pipe("ewiser").runtime.bundle.heads.senses.order_weight.fill_(1)
         return {s.name(): p for s, p in nlp("bank")[0]._.senses}["bank.n.01"]
 
     assert first_sense_chance(0) < first_sense_chance(1) < first_sense_chance(2)

@@ -12,6 +12,9 @@ from ..ragged import Ragged
 FUNCTION_TAG, NAME_TAG = 4, 5
 TAG_COUNT = 6
 MATCH_FACTS = 12
+# A candidate is (sense, lemma kind). In training it also has these columns: whether it is right,
+# and how much of the sense's count comes from the row's own text.
+RIGHT, OWN_COUNT = 2, 3
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class TagRows(Rows):
 @dataclass(frozen=True)
 class SenseRows(Rows):
     contexts: np.ndarray  # the nearby words' weighted mean, and then their total weight
-    candidates: Ragged  # (sense, lemma kind, whether it is right)
+    candidates: Ragged
     prior: np.ndarray  # 0 where the text was not sampled from real use, as a definition is not
 
 

@@ -9,10 +9,10 @@ from ..ids import POS
 from ..inventory.index import Index
 from ..inventory.lexicon import LEMMA_KINDS
 from ..ragged import Ragged
+from .rows import OWN_COUNT, RIGHT
 from .structured import StructuredOutput
 
 _HIDDEN_WORDS = 0.375  # the share of rows that lose their word, for each unit of dropout
-_RANKS = 16  # later senses share the last rank's prior
 
 
 def padded(values: Tensor, rows: Ragged, fill: float = -torch.inf) -> Tensor:
@@ -23,6 +23,9 @@ def padded(values: Tensor, rows: Ragged, fill: float = -torch.inf) -> Tensor:
 
 
 class SenseHead(nn.Module):
+    counts: Tensor
+    order_weight: Tensor
+
     def __init__(self, index: Index, output: StructuredOutput, width: int, hidden: int) -> None:
         super().__init__()
         self.index, self.output = index, output
@@ -31,7 +34,9 @@ class SenseHead(nn.Module):
         self.skip = nn.Linear(width, output.vectors.shape[1], bias=False)
         self.context = nn.Linear(width, output.vectors.shape[1], bias=False)
         nn.init.zeros_(self.skip.weight)
-        self.rank_prior = nn.Parameter(torch.zeros(len(POS), _RANKS))
+        self.register_buffer("counts", torch.zeros(len(index.sense_synsets)))
+        self.register_buffer("order_weight", torch.zeros(()))
+        self.count_prior = nn.Parameter(torch.zeros(len(POS), 2))
         self.kind_prior = nn.Parameter(torch.zeros(len(POS), len(LEMMA_KINDS)))
         # Learned only where lemmas compete, as "glasses" does with "glass".
         self.lemma_prior = nn.Parameter(torch.zeros(len(index.entry_pos)))
@@ -61,11 +66,25 @@ class SenseHead(nn.Module):
         return (_take(queries, candidates.owners) * outputs).sum(1)
 
     def prior(self, candidates: Ragged) -> Tensor:
+        """A bias from how often each sense was labelled in other texts, and from its lemma.
+
+        WordNet's sense order is not learned from: it comes from SemCor's own labels, so in
+        training it gives the answer away, and the network would learn to lean on it. The order only
+        stands in for the counts of a word that has none.
+        """
         senses, kinds = candidates.data[:, 0], candidates.data[:, 1]
         entries = self.index.sense_entries[senses]
         pos = self.index.entry_pos[entries].astype(np.int64)
-        ranks = np.minimum(senses - self.index.entry_starts[entries], _RANKS - 1)
-        return self.rank_prior[pos, ranks] + self.kind_prior[pos, kinds] + self.lemma_prior[entries]
+        counts = self.counts[senses]
+        if candidates.data.shape[1] > OWN_COUNT:
+            counts = counts - counts.new_tensor(candidates.data[:, OWN_COUNT])
+        frequency = self.count_prior[pos, 0] * counts.log1p() + self.count_prior[pos, 1] * (
+            counts > 0
+        )
+        uncounted = padded(counts, candidates).amax(1)[candidates.owners] == 0
+        order = uncounted * counts.new_tensor(np.log1p(senses - self.index.entry_starts[entries]))
+        lemma = self.kind_prior[pos, kinds] + self.lemma_prior[entries]
+        return frequency + lemma - self.order_weight * order
 
     def loss(
         self, queries: Tensor, candidates: Ragged, prior: np.ndarray, negatives: int, weight: float
@@ -94,5 +113,5 @@ def candidate_loss(logits: Tensor, candidates: Ragged) -> Tensor:
 
 
 def _right(logits: Tensor, candidates: Ragged) -> Tensor:
-    wrong = torch.as_tensor(candidates.data[:, 2] == 0, device=logits.device)
+    wrong = torch.as_tensor(candidates.data[:, RIGHT] == 0, device=logits.device)
     return padded(logits.masked_fill(wrong, -torch.inf), candidates).logsumexp(1)

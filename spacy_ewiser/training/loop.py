@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from ..files import replacing
 from ..heads.heads import Heads
-from ..heads.rows import MatchRows, Rows, SenseRows, TagRows
+from ..heads.rows import RIGHT, MatchRows, Rows, SenseRows, TagRows
 from ..heads.senses import candidate_loss, padded
 from .vectors import has_fast_bfloat16
 
@@ -89,7 +89,7 @@ def calibrate(heads: Heads, rows: Rows) -> tuple[float, float]:
         logits = senses.logits(heads.queries(rows.vectors, rows.contexts), candidates)
         logits += senses.prior(candidates) * torch.tensor(rows.prior[candidates.owners]).to(device)
         best = candidates.starts[:-1] + padded(logits, candidates).argmax(1).cpu().numpy()
-        right = candidates.data[best, 2]
+        right = candidates.data[best, RIGHT]
         loss = partial(candidate_loss, candidates=candidates)
     elif isinstance(rows, TagRows):
         slot, logits = 1, heads.tagger(heads.inputs(rows.vectors))

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from ..encoders.checkpoint import EncoderSpec
 from ..encoders.encoder import Encoder
 from ..files import write_bytes
 from ..heads.heads import Heads, HeadSpec
-from ..heads.rows import Rows
+from ..heads.rows import RIGHT, Rows, SenseRows
 from ..heads.structured import quantise
 from ..inventory.index import INDEX_FILE, Index
 from ..inventory.lexicon import Lexicon
@@ -53,10 +54,11 @@ class _Data:
         """`heads` has the tagger, which making the silver labels needs."""
         lexicon, parts = self.finder.lexicon, []
         for name in names:
-            prior = float(name in self.config["corpora"]["natural"])
+            counted = name in self.config["prior"]["corpora"]
+            prior = float(counted or name in self.config["training"]["senses"]["calibration"])
             builders: dict[str, Callable[..., Rows]] = {
                 "tagger": tag_rows,
-                "senses": partial(sense_rows, lexicon, prior=prior),
+                "senses": partial(sense_rows, lexicon, prior=prior, counted=counted),
                 "judge": partial(judged_match_rows, self.finder),
             }
             if heads and name == _SILVER:
@@ -107,6 +109,9 @@ def fit(config: Path, corpus: Path, cache: Path, model: Path) -> None:
         stage = dict(data.config["training"][name])
         rows, held_out = (data.rows(name, stage.pop(k), heads) for k in ("corpora", "calibration"))
         train_head(heads, getattr(heads, name), rows, Schedule(**stage), checkpoints / f"{name}.pt")
+        if name == "senses":
+            heads.senses.order_weight.fill_(data.config["prior"]["order_weight"])
+            heads.senses.count_prior.data *= data.config["prior"]["count_weight"]
         loss, accuracy = calibrate(heads, held_out)
         print(f"{name}: {len(rows):,} rows; held out, loss {loss:.3f} and accuracy {accuracy:.1%}")
         del rows
@@ -115,8 +120,9 @@ def fit(config: Path, corpus: Path, cache: Path, model: Path) -> None:
 
 
 def _initial_heads(data: _Data) -> Heads:
-    """Untrained, with `O` and with the statistics of the first corpus's labelled words."""
-    sample = data.rows("senses", data.config["training"]["senses"]["corpora"][:1]).vectors
+    """Untrained, with `O` and with the statistics of the prior's corpora."""
+    rows = cast(SenseRows, data.rows("senses", data.config["prior"]["corpora"]))
+    sample, candidates = rows.vectors, rows.candidates.data
     mean, deviation = sample.mean(0, dtype=np.float32), sample.std(0, dtype=np.float32) + 1e-6
     settings = data.config["synsets"]
     views = [data.definition_view() / deviation, data.sentence_view]
@@ -124,4 +130,6 @@ def _initial_heads(data: _Data) -> Heads:
     spec = HeadSpec(width=len(mean), **with_tuples(data.config["heads"]))
     heads = Heads(spec, data.index, *quantise(vectors))
     heads.mean[:], heads.deviation[:] = torch.from_numpy(mean), torch.from_numpy(deviation)
+    counts = np.bincount(candidates[:, 0], candidates[:, RIGHT], len(heads.senses.counts))
+    heads.senses.counts[:] = torch.from_numpy(counts)
     return heads.to(data.device)
