@@ -17,7 +17,7 @@ from spacy_ewiser.inventory.lexicon import Lexicon
 from spacy_ewiser.pipeline import records
 from spacy_ewiser.pipeline.docs import select
 from spacy_ewiser.reading import Reading
-from spacy_ewiser.supervision import context_vectors
+from spacy_ewiser.supervision import context_vectors, sense_rows
 from spacy_ewiser.training.silver import label_definitions
 
 ROOT = Path(__file__).parents[1]
@@ -50,6 +50,7 @@ def project(tmp_path, tiny_spec, tiny_index):
     for section in (config["encoder"], config["synsets"]["sentence_encoder"]):
         section.update(name=tiny_spec.name, layers=[2, 3])
     config["synsets"]["width"] = 16
+    config["prior"]["corpora"] = ["text"]
     for stage in config["training"].values():
         stage.update(corpora=["text"], calibration=["text"], epochs=12, batch_size=16, rate=0.01)
     config.to_disk(tmp_path / "tiny.cfg")
@@ -115,3 +116,13 @@ def test_silver_labels_need_a_neighbour_or_a_clear_lead(tiny_model, tiny_index):
     found = list(label_definitions(definitions, heads, Lexicon(tiny_index), glosses))
     assert found[rows["09411430-n"]][1] == [Reading.label([3], ["14881303-n"])]
     assert found[rows["09213565-n"]][1] == []
+
+
+def test_the_prior_leaves_out_a_texts_own_labels(tiny_model, tiny_index):
+    head = Bundle.load(tiny_model).heads.senses
+    words = select(spacy.blank("en")("river river")).words
+    labels = [Reading.label([word], ["09411430-n"]) for word in range(2)]
+    head.counts[:], head.count_prior.data[:, 0] = 5, 1
+    for counted, count in ((True, 3), (False, 5)):
+        rows = sense_rows(Lexicon(tiny_index), words, np.eye(2, dtype="f4"), labels, 1, counted)
+        assert head.prior(rows.candidates).tolist() == pytest.approx([np.log1p(count)] * 2)

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any
 
@@ -105,7 +106,8 @@ def _keys(doc: Doc, origin: Origin, number: int) -> str:
     if isinstance(origin, Document):
         return plain.keys(instance_answers(origin, doc))
     readings = (reading for reading in records.read_all(doc) if not reading.reason)
-    return plain.keys((f"d{number:03}.t{r.tokens[0]:03}", r) for r in readings)
+    words_before = list(accumulate((not token.is_space for token in doc), initial=0))
+    return plain.keys((f"d{number:03}.t{words_before[r.tokens[0]]:03}", r) for r in readings)
 
 
 @contextmanager

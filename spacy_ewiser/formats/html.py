@@ -14,17 +14,18 @@ _STYLE = """<style>
 .ewiser { font: 18px/2.9 Georgia, serif; white-space: pre-wrap; overflow-wrap: anywhere;
   position: relative; margin: 0 0 1em; }
 .ewiser:last-of-type { padding-bottom: 9em; }
-.ewiser .word { display: inline-flex; flex-direction: column-reverse; align-items: center;
+.ewiser .word { display: inline-block; text-align: center;
   line-height: 1.25; cursor: help; --hue: 215; }
 .ewiser .v { --hue: 25; } .ewiser .a { --hue: 140; } .ewiser .r { --hue: 290; }
-.ewiser .sense { font: 11px/1.5 system-ui, sans-serif; padding: 0 .4em; border-radius: 3px;
+.ewiser .sense { display: block; font: 11px/1.5 system-ui, sans-serif;
+  padding: 0 .4em; border-radius: 3px;
   color: hsl(var(--hue) 70% 22%); background: hsl(var(--hue) 80% 91%); user-select: none; }
-.ewiser .unsure .sense { font-style: italic; outline: 1px dashed; outline-offset: -1px; }
-.ewiser .anchor { height: 0; order: -1; }
+.ewiser .unsure .sense { display: block; font-style: italic; outline: 1px dashed; outline-offset: -1px; }
 .ewiser .card { display: none; position: absolute; z-index: 1; left: 0; right: 0; max-width: 46em;
   margin: .3em auto; padding: .6em .8em; grid-template-columns: auto auto 1fr; gap: .3em .8em;
   font: 14px/1.35 system-ui, sans-serif; white-space: normal; color: #222; background: #fff;
-  border: 1px solid #bbb; border-radius: 6px; box-shadow: 0 3px 12px #0003; pointer-events: none; }
+  border: 1px solid #bbb; border-radius: 6px; box-shadow: 0 3px 12px #0003;
+  text-align: left; pointer-events: none; }
 .ewiser .word:is(:hover, :focus-visible) { text-decoration: underline; }
 .ewiser .word:is(:hover, :focus-visible) .card { display: grid; }
 </style>
@@ -73,6 +74,6 @@ def _word(token: Token) -> str:
     )
     return (
         f'<span class="word {best.id[-1]}{" unsure" * (chance < _UNSURE)}" tabindex="0">'
-        f'<span>{text}</span><span class="sense">{escape(best.name())}</span>'
-        f'<span class="anchor"><span class="card">{card}</span></span></span>'
+        f'<span class="sense">{escape(best.name())}</span>{text}'
+        f'<span class="card">{card}</span></span>'
     )

@@ -86,7 +86,7 @@ class Ewiser(TrainablePipe):
         vectors = upstream.take_vectors(doc, self.encoder_spec, positions)
         settings = self.settings
         if settings.trust_tags is None and (words.tags or words.lemmas):
-            settings = replace(settings, trust_tags=not self._was_tagged_here(doc))
+            settings = replace(settings, trust_tags=not self._tags_are_guesses(doc))
         passages = [
             Passage(
                 words.cut(a, b),
@@ -98,14 +98,15 @@ class Ewiser(TrainablePipe):
         ]
         return passages, [Reading((token,), reason=why) for token, why in left_out.items()]
 
-    def _was_tagged_here(self, doc: Doc) -> bool:
-        """Whether the doc's tags are a guess by an earlier pipe, and not the user's own."""
+    def _tags_are_guesses(self, doc: Doc) -> bool:
+        """Whether the doc's tags and lemmas come from a pipe, and are not the user's own."""
+        if doc.tensor.size and doc.has_annotation("TAG"):  # a tagger, maybe of another pipeline
+            return True
         names = self.nlp.pipe_names
         earlier = names[: names.index(self.name)] if self.name in names else names
         assigned = {field for name in earlier for field in self.nlp.get_pipe_meta(name).assigns}
-        return any(
-            f"token.{a.lower()}" in assigned and doc.has_annotation(a) for a in ("TAG", "POS")
-        )
+        fields = ("TAG", "POS", "LEMMA")
+        return any(f"token.{f.lower()}" in assigned and doc.has_annotation(f) for f in fields)
 
     def explain(self, token: Token) -> Explanation:
         """Read the token's passage again, and show how each of its candidates scored."""
