@@ -28,6 +28,7 @@ _PLAUSIBLE = 0.01  # a part of speech with less of the probability brings no can
 _CONTENT = 0.2
 _MULTIWORD = 0.55
 _HINT = 1.0  # added to the logits of the classes that another tagger's tag allows
+_REASONS = (ids.NOT_IN_WORDNET, ids.FUNCTION_WORD, ids.NAME)
 
 
 def _allowing(*classes: int) -> list[bool]:
@@ -145,23 +146,19 @@ class Disambiguator:
             content = 1 - chances[FUNCTION_TAG] - chances[NAME_TAG]
             reason = words.reasons[word]
             is_target = given and words.tags and words.tags[word] in ids.UNIVERSAL_POS
-            if (reason and not is_target) or content < _CONTENT:
-                is_name = chances[NAME_TAG] > chances[FUNCTION_TAG]
-                reasons[word] = reason or (ids.NAME if is_name else ids.FUNCTION_WORD)
-                continue
-            lemma = words.lemmas[word] if words.lemmas else ""
-            by_pos = self.lexicon.choices(words.forms[word], lemma, given)
-            options = [
-                (chance, rows)
-                for chance, rows in zip(chances, by_pos, strict=False)
-                if chance > _PLAUSIBLE and len(rows)
-            ]
+            options = []
+            if is_target or (content >= _CONTENT and not reason):
+                lemma = words.lemmas[word] if words.lemmas else ""
+                by_pos = self.lexicon.choices(words.forms[word], lemma, given)
+                pairs = zip(chances, by_pos, strict=False)
+                options = [(p, rows) for p, rows in pairs if p > _PLAUSIBLE and len(rows)]
             if options:
                 # A part of speech that WordNet lacks for the word passes its share to the others.
                 scale = content / sum(chance for chance, _ in options)
                 units.append(((word,), [(chance * scale, rows) for chance, rows in options]))
             else:
-                reasons[word] = reason or ids.NOT_IN_WORDNET
+                likeliest = max(zip((content, *chances[FUNCTION_TAG:]), _REASONS, strict=True))
+                reasons[word] = reason or likeliest[1]
         return units, reasons
 
     def _multiwords(self, words: Words, vectors: np.ndarray, allowed: np.ndarray) -> list[Unit]:
