@@ -80,7 +80,7 @@ def coverage(chances, right, instances, plot):
         for threshold, point in zip(THRESHOLDS, 100 * np.array(points), strict=True):
             axes.plot(*point, "o", color="black", markersize=4)
             axes.annotate(threshold, point, xytext=(4, 4), textcoords="offset points")
-        axes.set(xlabel="Coverage (%)", ylabel="Precision (%)", xlim=(0, 104), ylim=(75, 101))
+        axes.set(xlabel="Coverage (%)", ylabel="Precision (%)", xlim=(0, 104), ylim=(70, 101))
         axes.set_title("ALL as raw text, by threshold")
         axes.grid(alpha=0.3)
         pyplot.savefig(plot, metadata={"Date": None, "Creator": None})
@@ -96,8 +96,8 @@ def main():
     gold = {unit.id: unit.keys for unit in instances}
 
     def show(title, readings):
-        f1 = 100 * score_answers(gold, report.as_keys(readings)).f1
-        error = report.calibration(instances, readings)
+        f1 = 100 * score_answers(gold, report.as_keys(instances, readings, shipped_index())).f1
+        error = report.calibration(instances, readings, shipped_index())
         print(f"{title}: F1 {f1:.2f}, calibration error {error:.3f}", flush=True)
 
     for before in (None, "en_core_web_sm", "roberta-base", "distilbert/distilbert-base-uncased"):
@@ -109,7 +109,7 @@ def main():
         nlp = pipeline(before)
         readings = answers.run(nlp, documents, raw=True)
         show(f"raw, after {before}", readings)
-    coverage(*report.outcomes(instances, readings), len(instances), args.plot)
+    coverage(*report.outcomes(instances, readings, shipped_index()), len(instances), args.plot)
     sentences = [d.text[start:end] for d in documents for start, end in d.sentences][::2]
     for name, retype in RETYPINGS.items():
         print(f"a sentence {name}: {agreement(nlp, sentences, retype):.1%} the same", flush=True)

@@ -27,6 +27,7 @@ _PLAUSIBLE = 0.01  # a part of speech with less of the probability brings no can
 # Chosen on held-out SemCor and SemEval-2015. A doubtful word gets a sense with a low probability.
 _CONTENT = 0.2
 _MULTIWORD = 0.55
+_SENSE_EVIDENCE = 0.3
 _HINT = 1.0  # added to the logits of the classes that another tagger's tag allows
 _REASONS = (ids.NOT_IN_WORDNET, ids.FUNCTION_WORD, ids.NAME)
 
@@ -111,16 +112,25 @@ class Disambiguator:
         group_units = np.repeat(np.arange(len(units)), [len(options) for _, options in units])
         in_group = groups.owners
         in_unit = group_units[in_group]
-        weights = heads.mean.new_tensor([weight for _, options in units for weight, _ in options])
-
-        def chances(logits: Tensor) -> Tensor:
-            return (logits - (padded(logits, groups).logsumexp(1) - weights.log())[in_group]).exp()
-
+        weights = np.array([weight for _, options in units for weight, _ in options])
         contexts = context_vectors(words, vectors, spans)
         queries = heads.queries(unit_vectors(vectors, spans), contexts)
         outputs = heads.senses.outputs(groups)
         logits = heads.senses.logits(queries[group_units], groups, outputs)
         logits = (logits + prior * heads.senses.prior(groups)) / heads.temperatures[0]
+        # How well its senses fit is evidence for a part of speech, too.
+        leaning = weights * np.exp(
+            _SENSE_EVIDENCE * padded(logits, groups).logsumexp(1).cpu().numpy()
+        )
+        leaning = (
+            leaning
+            * (np.bincount(group_units, weights) / np.bincount(group_units, leaning))[group_units]
+        )
+        shares = logits.new_tensor(np.log(leaning))
+
+        def chances(logits: Tensor) -> Tensor:
+            return (logits - (padded(logits, groups).logsumexp(1) - shares)[in_group]).exp()
+
         places = np.array([span[0] for span in spans], dtype=int)
         topic = topic_agreement(outputs, chances(logits), in_unit, places, heads.spec.topic_reach)
         topic *= heads.spec.topic_weight

@@ -3,7 +3,8 @@ import spacy
 from spacy.training import Example
 
 from spacy_ewiser.corpora import raganato
-from spacy_ewiser.evaluation.report import report
+from spacy_ewiser.corpora.document import Unit
+from spacy_ewiser.evaluation.report import as_keys, report
 from spacy_ewiser.inventory.index import shipped_index
 from spacy_ewiser.metrics import calibration_error, score_answers
 from spacy_ewiser.pipeline import records
@@ -46,3 +47,16 @@ def test_published_answers_get_their_published_scores(data, system, overall, uns
     assert [rows[name].instances for name in ("ALL", "No15", "No15-")] == [7253, 6231, 769]
     assert round(100 * rows["ALL"].first_sense.f1, 1) == 65.2
     assert [round(100 * rows[name].score.f1, 1) for name in ("ALL", "No15-")] == [overall, unseen]
+
+
+def test_the_right_synset_by_way_of_another_lemma_is_right():
+    index = shipped_index()
+    instances = [Unit((), lemma="spectacles", id=name) for name in ("a", "b", "unanswered")]
+    readings = {
+        name: Reading.label([0], [index.key_synsets[key]], key)
+        for name, key in (("a", "glasses%1:06:00::"), ("b", "glass%1:27:00::"))
+    }
+    assert as_keys(instances, readings, index) == {
+        "a": ("spectacles%1:06:00::",),
+        "b": ("glass%1:27:00::",),
+    }

@@ -31,5 +31,9 @@ def run(args: argparse.Namespace) -> None:
         return
     nlp = build_pipeline(args, **({} if args.raw else answers.GIVEN))
     readings = answers.run(nlp, documents, args.raw)
-    print(report.table(report.report(name, instances, report.as_keys(readings), index)))
-    print(f"\nExpected calibration error: {report.calibration(instances, readings):.3f}")
+    print(
+        report.table(
+            report.report(name, instances, report.as_keys(instances, readings, index), index)
+        )
+    )
+    print(f"\nExpected calibration error: {report.calibration(instances, readings, index):.3f}")

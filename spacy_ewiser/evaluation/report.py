@@ -7,6 +7,7 @@ from .. import ids
 from ..corpora.document import Unit
 from ..corpora.raganato import Keys
 from ..inventory.index import Index
+from ..inventory.lexicon import Lexicon
 from ..metrics import Score, calibration_error, score_answers
 from ..reading import Reading
 from .answers import first_senses
@@ -45,20 +46,34 @@ def report(name: str, instances: Sequence[Unit], answers: Keys, index: Index) ->
     return rows
 
 
-def as_keys(readings: Mapping[str, Reading]) -> Keys:
-    return {name: (reading.sense_key or "",) for name, reading in readings.items()}
+def as_keys(instances: Sequence[Unit], readings: Mapping[str, Reading], index: Index) -> Keys:
+    """Each answer as a key of the instance's own lemma, where that lemma has the synset.
+
+    On raw text the same synset may come by way of another lemma, as from "datum" for "data".
+    """
+    lexicon, keys = Lexicon(index), {}
+    for unit in (unit for unit in instances if unit.id in readings):
+        reading = readings[unit.id]
+        synset = reading.synset_ids[0]
+        entry = lexicon.find(unit.lemma, ids.POS.index(synset[-1]))
+        own = () if entry is None else (index.sense_keys[sense] for sense in index.senses(entry))
+        same = (key for key in own if index.key_synsets[key] == synset)
+        keys[unit.id] = (next(same, reading.sense_key or ""),)
+    return keys
 
 
 def outcomes(
-    instances: Sequence[Unit], readings: Mapping[str, Reading]
+    instances: Sequence[Unit], readings: Mapping[str, Reading], index: Index
 ) -> tuple[list[float], list[bool]]:
     """For each instance that has an answer, its probability and whether it is right."""
-    answered = [(unit, readings[unit.id]) for unit in instances if unit.id in readings]
-    return [r.probabilities[0] for _, r in answered], [r.sense_key in u.keys for u, r in answered]
+    keys = as_keys(instances, readings, index)
+    answered = [unit for unit in instances if unit.id in keys]
+    chances = [readings[unit.id].probabilities[0] for unit in answered]
+    return chances, [keys[unit.id][0] in unit.keys for unit in answered]
 
 
-def calibration(instances: Sequence[Unit], readings: Mapping[str, Reading]) -> float:
-    return calibration_error(*outcomes(instances, readings))
+def calibration(instances: Sequence[Unit], readings: Mapping[str, Reading], index: Index) -> float:
+    return calibration_error(*outcomes(instances, readings, index))
 
 
 def table(rows: Mapping[str, Row]) -> str:

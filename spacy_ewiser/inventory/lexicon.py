@@ -18,6 +18,8 @@ _SUFFIXES = {
     ids.ADV: "",
 }
 _RULES = {pos: [rule.split(":") for rule in rules.split()] for pos, rules in _SUFFIXES.items()}
+_ENDINGS = {pos: tuple(end for end, _ in rules) for pos, rules in _RULES.items()}
+_NO_CANDIDATES = np.zeros((0, 2), dtype=np.int32)
 # WordNet's list of irregular forms leaves out the contractions.
 _CONTRACTIONS = {
     ("'s", ids.VERB): ["be", "have"],
@@ -45,6 +47,8 @@ class Lexicon:
         # The list maps a form to itself to say that no rule applies: "gas" is not "ga" + s.
         if listed := self._irregular.get((form, pos)):
             return [base for base in listed if base != form]
+        if not form.endswith(_ENDINGS[pos]):
+            return []
         if pos == ids.NOUN and (form.endswith("ss") or len(form) <= 2):
             return []
         return [form[: -len(end)] + base for end, base in _RULES[pos] if form.endswith(end)]
@@ -52,6 +56,8 @@ class Lexicon:
     def find(self, lemma: str, pos: int) -> int | None:
         """The entry of a lemma, however it is cased, accented or joined."""
         lemma = spelling(lemma)
+        if lemma.isalpha():
+            return self.index.entry(lemma, pos)
         variants = (lemma, lemma.replace("-", "_"), lemma.replace("_", "-"), lemma.replace("-", ""))
         entries = (self.index.entry(variant, pos) for variant in dict.fromkeys(variants))
         return next((entry for entry in entries if entry is not None), None)
@@ -86,7 +92,7 @@ class Lexicon:
             if supplied is None or not lemma_is_given:
                 found = [self.find(base, pos) for base in (form, *self.bases(form, pos))] + found
             entries = [entry for entry in dict.fromkeys(found) if entry is not None]
-            by_pos.append(self.candidates(entries, form))
+            by_pos.append(self.candidates(entries, form) if entries else _NO_CANDIDATES)
         return by_pos
 
 

@@ -24,10 +24,10 @@ def evaluate(model: Path, assets: Path, corpus: Path, output: Path) -> None:
         nlp = spacy.blank("en")
         nlp.add_pipe("ewiser", config={"source": str(model), **settings})
         readings = answers.run(nlp, documents, raw=not settings)
-        rows = report.report("ALL", instances, report.as_keys(readings), index)
+        rows = report.report("ALL", instances, report.as_keys(instances, readings, index), index)
         print(f"\n{mode}\n{report.table(rows)}")
         metrics[mode] = {title: 100 * row.score.f1 for title, row in rows.items()}
-        metrics[mode]["calibration"] = report.calibration(instances, readings)
+        metrics[mode]["calibration"] = report.calibration(instances, readings, index)
     _, docs = read_docs(corpus / "semcor-test.spacy")
     scores = nlp.evaluate([Example(nlp.make_doc(doc.text), doc) for doc in docs])
     tasks = ("sense_f", "has_sense_f", "multiword_f")
