@@ -154,21 +154,25 @@ def judged_match_rows(
     """The matches that the labels show to be right or wrong."""
     by_word = {word: label for label in labels for word in label.tokens}
     matches = finder.find(words)
-    verdicts = [_verdict(match, by_word) for match in matches]
+    verdicts = [_verdict(match, words, by_word) for match in matches]
     rows = match_rows(finder.lexicon, words, vectors, matches)
     rows.truth[:] = [verdict is True for verdict in verdicts]
     return rows[np.flatnonzero([verdict is not None for verdict in verdicts])]
 
 
-def _verdict(match: Match, by_word: dict[int, Reading]) -> bool | None:
+def _verdict(match: Match, words: Words, by_word: dict[int, Reading]) -> bool | None:
     touching = [by_word[word] for word in match.words if word in by_word]
     for label in touching:
         if label.tokens == match.words:
             if label.reason == ids.UNLABELLED:
                 return None
             return bool(label.answers) and _pos(label) == match.pos
+    # SemCor mostly labels a split verb and its particle apart, whatever they mean. So only a
+    # preposition shows a match to be wrong: not an adverb, nor a word with no object after it.
+    after = match.words[-1] + 1
+    if match.gap and (after == len(words) or words.reasons[after] == ids.PUNCTUATION):
+        return None
     if match.gap and len(touching) == 2:
-        # SemCor mostly labels a split verb and its particle apart, whatever they mean.
         verb, particle = touching
         is_adverb = particle.answers or particle.reason == ids.UNLABELLED
         if is_adverb and len(particle.tokens) == 1 and verb.answers and _pos(verb) == ids.VERB:
