@@ -1,0 +1,81 @@
+"""The shipped model, with its real encoder."""
+
+import textwrap
+
+import pytest
+import spacy
+from conftest import TEXTS, senses_of
+
+from spacy_ewiser.corpora import raganato
+from spacy_ewiser.evaluation import answers, report
+from spacy_ewiser.inventory.index import SHIPPED_MODELS, shipped_index
+
+# For each word: a reason for no sense, a synset's name, or the start of a sense key.
+SAMPLES = [
+    ("She sat on the bank of the river.", {"bank": "bank.n.01"}),
+    ("He left it in May.", dict.fromkeys(["He", "it", "in"], "function word")),
+    ("He left it in May.", {"left": "leave%2", "May": "may.n.01"}),
+    ("It may rain, and I can wait.", dict.fromkeys(["It", "may", "I", "can"], "function word")),
+    ("She has been running.", {"has": "function word", "been": "function word"}),
+    ("Ms Baker thanked the baker.", {"Baker": "name", "baker": "baker%1:18"}),
+    ("Apple sued Samsung, and Bush spoke in Paris.", {"Apple": "name", "Paris": "paris.n.01"}),
+    ("She cleaned her glasses and read on.", {"glasses": "spectacles.n.01"}),
+    ("He filled two glasses with wine.", {"glasses": "glass.n.02"}),
+    ("They turned the offer down.", {"turned": "turn_down%", "down": "turn_down%"}),
+    ("He looked the word up in a dictionary.", {"looked": "look_up%", "up": "look_up%"}),
+    ("She put it off again.", {"put": "put_off%", "off": "put_off%"}),
+    ("They called the meeting off.", {"called": "call_off%", "off": "call_off%"}),
+    ("A bat flew out of the cave.", {"bat": "bat.n.01"}),
+    ("The virus infected my laptop.", {"virus": "virus.n.03"}),
+    ("They turned down the lane.", {"turned": "turn%2"}),
+    ("He put the book on the table.", {"put": "put%2", "on": "function word"}),
+    ("Interest rates rose.", {"Interest": "interest_rate%", "rates": "interest_rate%"}),
+    ("The data look better now.", {"data": "data%1", "look": "look%2", "better": "better%3"}),
+    ("She posted a selfie.", {"selfie": "not in WordNet"}),
+    ("A crane lifted the beam.", {"crane": "crane.n.04"}),
+    pytest.param(
+        "A crane waded in the marsh.",
+        {"crane": "crane.n.05"},
+        marks=pytest.mark.xfail(strict=True, reason="a topic alone rarely beats a dominant sense"),
+    ),
+]
+
+
+@pytest.mark.parametrize(("text", "wanted"), SAMPLES)
+def test_raw_text(shipped, text, wanted):
+    tokens = {token.text: token._ for token in shipped(text)}
+    for word, value in wanted.items():
+        token = tokens[word]
+        found = token.no_sense_reason or (token.sense_key if "%" in value else token.synset.name())
+        assert found.startswith(value), word
+
+
+def test_the_same_senses_alone_in_a_batch_and_in_two_processes(shipped):
+    alone = [senses_of(shipped(text)) for text in TEXTS]
+    assert list(map(senses_of, shipped.pipe(TEXTS))) == alone
+    assert list(map(senses_of, shipped.pipe(TEXTS, n_process=2, batch_size=1))) == alone
+
+
+@pytest.mark.parametrize(
+    "retype",
+    [str.upper, str.lower, lambda s: s.replace("'", "’"), lambda s: textwrap.fill(s, 12)],
+)
+def test_how_a_sentence_is_typed_does_not_matter(shipped, retype):
+    text = "The bank's interest rates rose sharply after the long strike."
+    plain, retyped = (
+        [t._.synset for t in shipped(s) if not t.is_space] for s in (text, retype(text))
+    )
+    assert retyped == plain
+
+
+def test_the_model_card_has_the_score_of_these_weights(data):
+    index, nlp = shipped_index(), spacy.blank("en")
+    nlp.add_pipe("ewiser", config=answers.GIVEN)
+    documents = raganato.read_corpus(data / "english/ALL/ALL.data.xml", index.key_synsets)
+    instances = raganato.instances(documents)
+    keys = report.as_keys(instances, answers.run(nlp, documents, raw=False), index)
+    f1 = 100 * report.report("ALL", instances, keys, index)["ALL"].score.f1
+    card = (SHIPPED_MODELS / "en" / "README.md").read_text()
+    stated = float(card.partition("lemmas and tags |")[2].split()[0])
+    assert f1 == pytest.approx(stated, abs=0.3)  # int8 differs a little between processors
+    assert f1 >= 78.5
