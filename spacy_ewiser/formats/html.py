@@ -20,7 +20,7 @@ _STYLE = """<style>
 .ewiser .sense { display: block; font: 11px/1.5 system-ui, sans-serif;
   padding: 0 .4em; border-radius: 3px;
   color: hsl(var(--hue) 70% 22%); background: hsl(var(--hue) 80% 91%); user-select: none; }
-.ewiser .unsure .sense { display: block; font-style: italic; outline: 1px dashed; outline-offset: -1px; }
+.ewiser .unsure .sense { font-style: italic; outline: 1px dashed; outline-offset: -1px; }
 .ewiser .card { display: none; position: absolute; z-index: 1; left: 0; right: 0; max-width: 46em;
   margin: .3em auto; padding: .6em .8em; grid-template-columns: auto auto 1fr; gap: .3em .8em;
   font: 14px/1.35 system-ui, sans-serif; white-space: normal; color: #222; background: #fff;
