@@ -51,7 +51,8 @@ def as_keys(instances: Sequence[Unit], readings: Mapping[str, Reading], index: I
 
     On raw text the same synset may come by way of another lemma, as from "datum" for "data".
     """
-    lexicon, keys = Lexicon(index), {}
+    lexicon = Lexicon(index)
+    keys: Keys = {}
     for unit in (unit for unit in instances if unit.id in readings):
         reading = readings[unit.id]
         synset = reading.synset_ids[0]
