@@ -28,6 +28,7 @@ commands:
       - spacy_ewiser/corpora/document.py
       - spacy_ewiser/corpora/glosses.py
       - spacy_ewiser/corpora/glosstag.py
+      - spacy_ewiser/corpora/masc.py
       - spacy_ewiser/corpora/semcor.py
       - spacy_ewiser/inventory/build.py
       - spacy_ewiser/inventory/index.py

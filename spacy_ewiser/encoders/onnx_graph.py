@@ -5,6 +5,7 @@ release of transformers. tests/test_encoder.py holds this graph to the torch mod
 """
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,12 @@ class _Graph:
         total = self.add("Add", x, skip)
         return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
+    def serialised(self, source: Any, output: str) -> bytes:
+        result = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
+        body = helper.make_graph(self.nodes, "encoder", [source], [result], self.constants)
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
+        return helper.make_model(body, opset_imports=opsets, ir_version=8).SerializeToString()
+
 
 def convert(module: Any, layers: Sequence[int]) -> bytes:
     """A graph from `pieces` (one row of ids, without padding) to the sum of `layers`."""
@@ -56,15 +63,16 @@ def convert(module: Any, layers: Sequence[int]) -> bytes:
     for layer in module.encoder.layer:
         states.append(_layer(graph, states[-1], layer, module.config.num_attention_heads))
     total = graph.add("Sum", *(states[layer] for layer in layers))
-    body = helper.make_graph(
-        graph.nodes,
-        "encoder",
-        [helper.make_tensor_value_info("pieces", TensorProto.INT64, [1, "length"])],
-        [helper.make_tensor_value_info(total, TensorProto.FLOAT, None)],
-        graph.constants,
-    )
-    opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-    return helper.make_model(body, opset_imports=opsets, ir_version=8).SerializeToString()
+    pieces = helper.make_tensor_value_info("pieces", TensorProto.INT64, [1, "length"])
+    return graph.serialised(pieces, total)
+
+
+def sum_of_ones(width: int) -> bytes:
+    """A graph that adds up each row of `ones` from the largest 8-bit products that there are."""
+    graph = _Graph()
+    layer = SimpleNamespace(weight=torch.ones(width, width), bias=torch.zeros(width))
+    ones = helper.make_tensor_value_info("ones", TensorProto.FLOAT, [width, width])
+    return graph.serialised(ones, graph.linear("ones", layer))
 
 
 def _embed(graph: _Graph, embeddings: Any) -> str:

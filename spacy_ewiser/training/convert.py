@@ -13,6 +13,7 @@ from tqdm import tqdm
 from ..corpora import glosses, raganato
 from ..corpora.document import Document
 from ..corpora.glosstag import read_tagged_definitions
+from ..corpora.masc import read_masc
 from ..corpora.semcor import read_semcor
 from ..errors import CorpusError
 from ..files import write_bytes
@@ -28,6 +29,8 @@ from . import variations
 
 _HELD_OUT_DOCUMENTS = 10  # one in so many of SemCor's fully labelled documents
 _HELD_OUT_EXAMPLES = 20
+_HELD_OUT_MASC = 3
+_MASC_DEV_CHARACTERS = 5000  # of a document, so that no long one decides the score
 
 
 def convert(assets: Path, corpus: Path) -> None:
@@ -45,6 +48,8 @@ def convert(assets: Path, corpus: Path) -> None:
     for path in sorted(assets.glob("english/*/*.data.xml")):
         save(path.parent.name, raganato.read_corpus(path, keys))
     for name, documents in _split_semcor(semcor, index).items():
+        save(name, documents)
+    for name, documents in _split_masc(list(read_masc(assets / "masc/masc.zip", keys))).items():
         save(name, documents)
     tagged = (read_tagged_definitions(p, keys) for p in sorted(assets.glob("glosstag/*.xml.gz")))
     save("tagged-definitions", (document for file in tagged for document in file))
@@ -78,6 +83,16 @@ def _split_semcor(documents: Sequence[Document], index: Index) -> dict[str, list
         "semcor-particles": [sentence for sentence in moved if sentence],
         "semcor-dev": [d for d in held_out if d not in test],
         "semcor-test": test,
+    }
+
+
+def _split_masc(documents: Sequence[Document]) -> dict[str, list[Document]]:
+    """Only `dev` keeps its labels: they miss many of WordNet's senses, which harms training."""
+    held_out = documents[::_HELD_OUT_MASC]
+    written = [d for d in documents if d.name.startswith("written") and d not in held_out]
+    return {
+        "masc-text": [Document(d.name, d.text) for d in written],
+        "masc-dev": [variations.opening(d, _MASC_DEV_CHARACTERS) for d in held_out],
     }
 
 

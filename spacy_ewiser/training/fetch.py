@@ -22,9 +22,7 @@ def fetch(assets: Path) -> None:
     """Get each file of sources.json that `assets` lacks. EWISER_DATA has the same layout."""
     local = Path(folder).expanduser() if (folder := os.environ.get("EWISER_DATA")) else None
     sources = json.loads((assets / "sources.json").read_bytes())
-    wanted = [
-        (Path(s["folder"], file), f"{s['url']}/{file}") for s in sources for file in s["files"]
-    ]
+    wanted = [(Path(s["folder"], f), s["url"].format(file=f)) for s in sources for f in s["files"]]
     for path, url in tqdm(wanted, desc="assets", unit=" files"):
         if (assets / path).exists():
             continue

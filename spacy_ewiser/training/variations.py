@@ -26,6 +26,12 @@ def sentences(document: Document) -> Iterator[Document]:
         yield Document(document.name, document.text[start:end], [_moved(u, -start) for u in units])
 
 
+def opening(document: Document, characters: int) -> Document:
+    """The text up to the first space after so many characters."""
+    text = document.text[:characters] + document.text[characters:].partition(" ")[0]
+    return Document(document.name, text, [u for u in document.units if u.spans[-1][1] <= len(text)])
+
+
 def casual(sentence: Document) -> Document:
     """In lower case, and without the full stop."""
     return replace(sentence, text=sentence.text.lower().removesuffix("."))
