@@ -11,6 +11,7 @@ directories: [assets, corpus, training]
 
 workflows:
   train: [fetch, convert, encode, fit, evaluate, export]
+  reproduce: [fetch, convert, tables]
 
 commands:
   - name: fetch
@@ -56,10 +57,15 @@ commands:
       - corpus
       - spacy_ewiser/embeddings/views.py
       - spacy_ewiser/heads/heads.py
+      - spacy_ewiser/heads/networks.py
       - spacy_ewiser/heads/senses.py
+      - spacy_ewiser/heads/topic.py
       - spacy_ewiser/supervision.py
+      - spacy_ewiser/training/calibration.py
+      - spacy_ewiser/training/data.py
       - spacy_ewiser/training/loop.py
       - spacy_ewiser/training/silver.py
+      - spacy_ewiser/training/synsets.py
       - spacy_ewiser/training/train.py
     outputs:
       - training/model
@@ -92,3 +98,9 @@ commands:
     deps:
       - training/model
       - training/metrics.json
+
+  - name: tables
+    help: Train each row of the EWISER paper's Tables 1 to 3 that is not yet in training/paper
+    script:
+      - ${vars.step} reproduce configs/paper.cfg configs/paper-rows.json assets/english/ALL/ALL.data.xml corpus training/cache training/paper
+    no_skip: true

@@ -14,7 +14,7 @@ from . import ids
 from .heads.heads import Heads
 from .heads.rows import FUNCTION_TAG, NAME_TAG, TAG_COUNT
 from .heads.senses import padded
-from .heads.topic import topic_agreement
+from .heads.topic import topic_features
 from .inventory.lexicon import Lexicon
 from .inventory.multiwords import Match, MultiwordFinder
 from .ragged import Ragged, starts_of
@@ -113,8 +113,8 @@ class Disambiguator:
         in_group = groups.owners
         in_unit = group_units[in_group]
         weights = np.array([weight for _, options in units for weight, _ in options])
-        contexts = context_vectors(words, vectors, spans)
-        queries = heads.queries(unit_vectors(vectors, spans), contexts)
+        own_vectors = unit_vectors(vectors, spans)
+        queries = heads.queries(own_vectors, context_vectors(words, vectors, spans))
         outputs = heads.senses.outputs(groups)
         logits = heads.senses.logits(queries[group_units], groups, outputs)
         logits = (logits + prior * heads.senses.prior(groups)) / heads.temperatures[0]
@@ -131,13 +131,15 @@ class Disambiguator:
         def chances(logits: Tensor) -> Tensor:
             return (logits - (padded(logits, groups).logsumexp(1) - shares)[in_group]).exp()
 
-        places = np.array([span[0] for span in spans], dtype=int)
-        topic = topic_agreement(outputs, chances(logits), in_unit, places, heads.spec.topic_reach)
-        topic *= heads.spec.topic_weight
-        probabilities = chances(logits + topic).clamp(max=1).cpu().numpy()
+        by_unit = Ragged(groups.data, starts_of(np.bincount(in_unit, minlength=len(units))))
+        places, inputs = np.array([span[0] for span in spans], dtype=int), heads.inputs(own_vectors)
+        first_pass = by_unit, outputs, chances(logits), inputs, places
+        features = topic_features(self.index, *first_pass, heads.spec.topic_reach)
+        scale, topic = heads.topic_weights[0], features @ heads.topic_weights[1:]
+        probabilities = chances(scale * logits + topic).clamp(max=1).cpu().numpy()
         order = np.lexsort((-probabilities, in_unit))
-        ranked = Ragged(groups.data[order], starts_of(np.bincount(in_unit, minlength=len(units))))
-        on_logit_scale = (topic * heads.temperatures[0]).cpu().numpy()
+        ranked = Ragged(groups.data[order], by_unit.starts)
+        on_logit_scale = (topic * heads.temperatures[0] / scale).cpu().numpy()
         return Scores(spans, queries, ranked, probabilities[order], on_logit_scale[order], reasons)
 
     def _tags(self, vectors: np.ndarray, allowed: np.ndarray, given: bool) -> np.ndarray:

@@ -25,6 +25,10 @@ class WordNetError(EwiserError):
     """NLTK's WordNet data is missing, or is not Princeton WordNet 3.0."""
 
 
+class AddedSenseError(EwiserError):
+    """One of NLTK's methods was called on a sense that is not WordNet's."""
+
+
 def first_line(error: BaseException) -> str:
     """A library's error, cut to fit inside one of ours."""
     return next(iter(str(error).strip().splitlines()), type(error).__name__)

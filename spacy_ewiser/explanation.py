@@ -7,7 +7,7 @@ import torch
 
 from .disambiguator import Scores
 from .heads.senses import SenseHead
-from .inventory.synset import Synset
+from .inventory.synset import Synset, synset_of
 
 _NEIGHBOURS_SHOWN = 3
 
@@ -89,12 +89,12 @@ def explain_unit(head: SenseHead, scores: Scores, unit: int, prior: float) -> li
         targets = output.edge_targets[edges]
         weights, logits = output.edge_weights[edges], output.embeddings(targets) @ query
         neighbours = [
-            Neighbour(Synset(index.synset_ids[target]), weight, logit)
+            Neighbour(synset_of(index.synset_ids[target], index.added), weight, logit)
             for target, weight, logit in zip(
                 targets, weights.tolist(), logits.tolist(), strict=True
             )
         ]
         neighbours.sort(key=lambda neighbour: -neighbour.added)
-        identity = Synset(index.synset_ids[synset]), index.sense_keys[sense]
+        identity = synset_of(index.synset_ids[synset], index.added), index.sense_keys[sense]
         candidates.append(Candidate(*identity, *figures, neighbours=neighbours))  # type: ignore[misc]
     return candidates

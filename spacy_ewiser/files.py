@@ -2,8 +2,8 @@
 
 import os
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from .errors import CorpusError
@@ -26,6 +26,16 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_bytes(path: Path, data: bytes) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(data)
+
+
+def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
+    """No file is replaced until all are written, so a full disk leaves the old ones whole."""
+    with ExitStack() as pending:
+        for name, data in files.items():
+            with pending.enter_context(replacing(folder / name)).open("wb") as out:
+                out.write(data)
+                out.flush()
+                os.fsync(out.fileno())
 
 
 def decode(data: bytes, source: str) -> str:

@@ -107,7 +107,8 @@ def sense_rows(
         table.data[:, OWN_COUNT] = np.bincount(places, table.data[:, RIGHT])[places]
     contexts = context_vectors(words, vectors, units)
     strength = np.full(len(units), prior, dtype=np.float32)
-    return SenseRows(unit_vectors(vectors, units), contexts, table, strength)
+    tokens = np.diff([0, *(unit[0] for unit in units[1:]), len(words)])[: len(units)]
+    return SenseRows(unit_vectors(vectors, units), contexts, table, strength, tokens)
 
 
 def match_rows(

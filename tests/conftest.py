@@ -15,6 +15,7 @@ from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
 
 from spacy_ewiser import ids
 from spacy_ewiser.bundle import Bundle
+from spacy_ewiser.embeddings.views import Space, fact_views
 from spacy_ewiser.encoders.checkpoint import EncoderSpec, fingerprint, load_checkpoint
 from spacy_ewiser.heads.heads import Heads, HeadSpec
 from spacy_ewiser.heads.rows import FUNCTION_TAG, NAME_TAG
@@ -83,15 +84,22 @@ def tiny_index():
 def tiny_model(tmp_path_factory, tiny_spec, tiny_index):
     """Untrained, but leaning to give a sense wherever there is a candidate."""
     torch.manual_seed(0)
-    vectors = np.random.default_rng(0).normal(size=(len(tiny_index), 16)) / 4
+    random = np.random.default_rng(0)
+    views = {
+        name: random.normal(size=(len(tiny_index), WIDTH)) for name in ("definition", "sentence")
+    }
+    views |= fact_views(tiny_index)
+    space = replace(Space.fit(views, dict.fromkeys(views, 1), 16), sentence_encoder=tiny_spec)
+    vectors = space.embed(views)
     heads = Heads(
-        HeadSpec(WIDTH, ("hypernym",), 16, 16, 8, 4, 0.5, 1.0, 10), tiny_index, *quantise(vectors)
+        HeadSpec(WIDTH, ("hypernym",), 16, 16, 8, 4, 0.5, 10), tiny_index, *quantise(vectors)
     )
     with torch.no_grad():
         heads.tagger.output.bias[[FUNCTION_TAG, NAME_TAG]] = -3
+        heads.topic_weights[:] = torch.tensor([0.9, 1, 0.2, 0.2])
         heads.judge.output.bias[:] = 3
     folder = tmp_path_factory.mktemp("model")
-    Bundle(("en",), tiny_spec, heads).save(folder)
+    Bundle(("en",), tiny_spec, heads, space).save(folder)
     return folder
 
 

@@ -1,9 +1,11 @@
+import hashlib
 import json
 import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import safetensors.numpy
 import spacy
 from conftest import TEXTS, senses_of
 from hypothesis import HealthCheck, given, settings
@@ -128,8 +130,8 @@ def test_a_url_does_not_change_the_sentence_after_it(nlp):
 
 
 def test_threshold(nlp, make_nlp):
-    plain, strict = nlp(TEXTS[0]), make_nlp(threshold=0.5)(TEXTS[0])
-    assert plain[4]._.sense_prob < 0.5
+    plain, strict = nlp(TEXTS[0]), make_nlp(threshold=0.7)(TEXTS[0])
+    assert plain[4]._.sense_prob < 0.7
     assert (strict[4]._.synset, strict[4]._.no_sense_reason) == (None, "below threshold")
     assert strict[4]._.senses == plain[4]._.senses
     assert strict[7]._.synset == plain[7]._.synset is not None
@@ -242,6 +244,25 @@ def test_a_damaged_model_names_the_file(make_nlp, tiny_model, tmp_path, name, da
         file.unlink()
     with pytest.raises(ModelError, match=f"damaged \\({name}"):
         make_nlp(source=str(file.parent))("bank")
+
+
+def test_a_model_in_format_1_gives_the_same_senses(tiny_model, make_nlp, tmp_path):
+    files = {path.name: path.read_bytes() for path in tiny_model.iterdir()}
+    manifest = json.loads(files.pop("manifest.json"))
+    del files["space.safetensors"], manifest["sentence_encoder"]
+    for name in ("heads.safetensors", "index.safetensors"):
+        arrays = safetensors.numpy.load(files[name])
+        old = arrays.keys() - {"senses.sense_bias", "topic_weights", "frames"}
+        old -= {"senses.output.column_scales"}
+        files[name] = safetensors.numpy.save({key: arrays[key] for key in old})
+    manifest["heads"] = dict(list(manifest["heads"].items())[:8], topic_weight=6.0)
+    manifest["sha256"] = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    files["manifest.json"] = json.dumps(manifest | {"format": 1}).encode()
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    same = make_nlp()
+    same.get_pipe("ewiser").runtime.bundle.heads.topic_weights.numpy()[:] = 1, 6, 0, 0
+    assert senses_of(make_nlp(source=str(tmp_path))(TEXTS[1])) == senses_of(same(TEXTS[1]))
 
 
 def test_a_newer_format_asks_for_an_upgrade(make_nlp, tmp_path):

@@ -4,6 +4,7 @@ from spacy.training import Example
 
 from spacy_ewiser.corpora import raganato
 from spacy_ewiser.corpora.document import Unit
+from spacy_ewiser.evaluation import significance
 from spacy_ewiser.evaluation.report import as_keys, report
 from spacy_ewiser.inventory.index import shipped_index
 from spacy_ewiser.metrics import calibration_error, score_answers
@@ -60,3 +61,15 @@ def test_the_right_synset_by_way_of_another_lemma_is_right():
         "a": ("spectacles%1:06:00::",),
         "b": ("glass%1:27:00::",),
     }
+
+
+def test_the_interval_and_the_paired_test():
+    instances = [Unit((), ("right",), id=str(n)) for n in range(400)]
+    ours = {unit.id: ("right" if n < 200 else "wrong",) for n, unit in enumerate(instances)}
+    # A share of 0.5 in 400 has a standard error of 0.025.
+    assert significance.interval(instances, ours) == pytest.approx([0.451, 0.549], abs=0.004)
+    theirs = ours | dict.fromkeys("01234", ("wrong",))
+    assert significance.paired_p_value(instances, ours, theirs) == pytest.approx(2 / 2**5)
+    assert significance.paired_p_value(instances, ours, ours) == 1
+    low, high = significance.interval(instances, ours, theirs)
+    assert 0 < low < 5 / 400 < high < 0.03

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from spacy_ewiser.heads.senses import SenseHead
+from spacy_ewiser.heads.networks import PaperHead, ResidualHead
 from spacy_ewiser.heads.structured import StructuredOutput, quantise
-from spacy_ewiser.heads.topic import topic_agreement
+from spacy_ewiser.heads.topic import topic_features
 from spacy_ewiser.inventory.lexicon import Lexicon
 from spacy_ewiser.ragged import Ragged
 
@@ -15,7 +17,7 @@ def test_candidates_only_logits_match_the_dense_formula_in_values_and_gradients(
     adjacency.data *= np.random.default_rng(0).uniform(0.5, 2, adjacency.nnz).astype("f4")
     scales = torch.rand(size) + 0.5
     output = StructuredOutput(torch.randn(size, 6), scales, adjacency).requires_grad_()
-    head = SenseHead(tiny_index, output, 4, 4)
+    head = ResidualHead(tiny_index, output, 4, 4)
     choices = Lexicon(tiny_index).choices
     rows = [choices("bank")[0], choices("glasses")[0], choices("bank")[1], choices("bank")[0]]
     candidates = Ragged.of(rows, 2)
@@ -31,6 +33,7 @@ def test_candidates_only_logits_match_the_dense_formula_in_values_and_gradients(
     upstream = torch.randn(len(found))
     d_h, d_o, d_a = torch.autograd.grad(expected, (h, dense_o, dense_a), upstream)
     gradients = torch.autograd.grad(found, (h, output.vectors, output.edge_weights), upstream)
+    gradients = tuple(gradient.to_dense() for gradient in gradients)
     assert d_a[adjacency.nonzero()].abs().sum() > 0
     torch.testing.assert_close(gradients, (d_h, d_o, d_a[adjacency.nonzero()]))
 
@@ -50,8 +53,60 @@ def test_quantised_rows_are_within_half_a_step():
     assert (abs(rows * scales[:, None] - vectors) <= 0.501 * scales[:, None]).all()
 
 
-def test_topic_agreement_is_the_mean_cosine_with_the_senses_nearby():
-    outputs = torch.tensor([[2.0, 0], [0, 3], [1, 0], [0, 1], [0, 5]])
-    chances = torch.tensor([0.5, 0.5, 0.75, 0.25, 1])
-    found = topic_agreement(outputs, chances, np.array([0, 0, 1, 1, 2]), np.array([0, 2, 9]), 2)
-    assert found.tolist() == [0.75 / 2, 0.25 / 2, 0.5 / 2, 0.5 / 2, 0]
+@given(st.integers(0, 400), st.integers(0, 1000))
+@settings(max_examples=8)
+def test_topic_features_match_their_definitions(tiny_index, units, seed):
+    random, choices = np.random.default_rng(seed), Lexicon(tiny_index).choices
+    lemmas = random.choice(["bank", "glass", "river"], units)
+    rows = Ragged.of([choices(lemma)[0] for lemma in lemmas], 2)
+    synsets, places = (
+        tiny_index.sense_synsets[rows.data[:, 0]],
+        random.integers(1, 5, units).cumsum(),
+    )
+    outputs, inputs = (
+        random.normal(size=(len(tiny_index), 4))[synsets],
+        random.normal(size=(units, 3)),
+    )
+    chances = random.random(len(synsets)) / 10
+    tensors = (torch.tensor(table, dtype=torch.float32) for table in (outputs, chances, inputs))
+    found = topic_features(tiny_index, rows, *tensors, places, 10)
+
+    assert found.shape == (len(synsets), 3)
+    outputs, inputs = (t / np.linalg.norm(t, axis=1, keepdims=True) for t in (outputs, inputs))
+    for candidate in range(0, len(synsets), 97):
+        unit = rows.owners[candidate]
+        cosines = np.bincount(rows.owners, chances * (outputs @ outputs[candidate]))
+        away, is_other = abs(places - places[unit]), np.arange(units) != unit
+        is_kin = (lemmas != lemmas[unit]) & (away <= 250)
+        likeness = (inputs @ inputs[unit]).clip(0) ** 2 * (lemmas == lemmas[unit]) * is_other
+        votes = np.bincount(rows.owners, chances * (synsets == synsets[candidate]))
+        expected = [
+            (cosines * is_other)[away <= 10].mean(),
+            np.log1p((cosines.clip(0) ** 3 / (1 + away / 10))[is_kin].sum() / 0.05),
+            likeness @ votes / (likeness.sum() + 0.5),
+        ]
+        np.testing.assert_allclose(found[candidate], expected, atol=1e-5)
+
+
+def test_a_closure_reaches_every_ancestor(tiny_index):
+    step = tiny_index.adjacency(["hypernym"]).toarray() > 0
+    reached = np.linalg.matrix_power(step | np.eye(len(step), dtype=bool), len(step)) @ step
+    closure = tiny_index.adjacency(["hypernym*"]).toarray()
+    assert reached.sum() > step.sum()
+    np.testing.assert_allclose(closure, reached / np.maximum(reached.sum(1, keepdims=True), 1))
+
+
+def test_the_papers_network_and_full_softmax_are_its_equations(tiny_index):
+    torch.manual_seed(0)
+    size, adjacency = len(tiny_index), tiny_index.adjacency(["hypernym"])
+    output = StructuredOutput(torch.randn(size, 6), torch.ones(size), adjacency)
+    head, inputs = PaperHead(tiny_index, output, 4, 6), 3 * torch.randn(5, 4) + 1
+    senses = np.arange(5) * 3
+    candidates = Ragged(np.column_stack([senses, [0] * 5, [1] * 5]), np.arange(6))
+
+    normalised = (inputs - inputs.mean(0)) / inputs.std(0, correction=0)
+    z = torch.nn.functional.silu(head.hidden(normalised)) @ output.vectors.T
+    q = z @ torch.tensor(adjacency.toarray()).T + z
+    expected = torch.nn.functional.cross_entropy(q, torch.tensor(head.synsets(candidates)).long())
+    _, found = head.losses(head.queries(inputs), candidates, np.zeros(5), None)
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)

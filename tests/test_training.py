@@ -1,4 +1,6 @@
+import json
 import shutil
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from spacy_ewiser.pipeline import records
 from spacy_ewiser.pipeline.docs import select
 from spacy_ewiser.reading import Reading
 from spacy_ewiser.supervision import context_vectors, sense_rows
+from spacy_ewiser.training.loop import Schedule, train_head
 from spacy_ewiser.training.silver import label_definitions
 
 ROOT = Path(__file__).parents[1]
@@ -28,9 +31,7 @@ LABELS = {
 }
 
 
-@pytest.fixture
-def project(tmp_path, tiny_spec, tiny_index):
-    """The shipped recipe, scaled down: the arguments of `encode` and `fit`."""
+def labelled_docs():
     nlp, docs = spacy.blank("en"), []
     for text, labels in LABELS.items():
         docs.append(doc := nlp(text))
@@ -40,6 +41,13 @@ def project(tmp_path, tiny_spec, tiny_index):
                 records.write(doc, [Reading((token,), reason=label) for token in tokens])
             else:
                 records.write(doc, [Reading.label(tokens, [label])])
+    return docs
+
+
+@pytest.fixture
+def project(tmp_path, tiny_spec, tiny_index):
+    """The shipped recipe, scaled down: the arguments of `encode` and `fit`."""
+    nlp, docs = spacy.blank("en"), labelled_docs()
     corpus = tmp_path / "corpus"
     corpus.mkdir()
     (corpus / "index.safetensors").write_bytes(tiny_index.to_bytes())
@@ -53,6 +61,7 @@ def project(tmp_path, tiny_spec, tiny_index):
     config["prior"]["corpora"] = ["text"]
     for stage in config["training"].values():
         stage.update(corpora=["text"], calibration=["text"], epochs=12, batch_size=16, rate=0.01)
+        stage.update(weight_decay=0.1)
     config.to_disk(tmp_path / "tiny.cfg")
     return [str(path) for path in (tmp_path / "tiny.cfg", corpus, tmp_path / "cache")]
 
@@ -126,3 +135,45 @@ def test_the_prior_leaves_out_a_texts_own_labels(tiny_model, tiny_index):
     for counted, count in ((True, 3), (False, 5)):
         rows = sense_rows(Lexicon(tiny_index), words, np.eye(2, dtype="f4"), labels, 1, counted)
         assert head.prior(rows.candidates).tolist() == pytest.approx([np.log1p(count)] * 2)
+
+
+def test_each_of_the_papers_rows_trains_once(project, corpus, tmp_path, tiny_spec, monkeypatch):
+    config = Config().from_disk(ROOT / "configs" / "paper.cfg")
+    config["encoder"].update(name=tiny_spec.name, layers=[2, 3])
+    config["synsets"]["width"] = config["heads"]["sense_hidden"] = 16
+    config["prior"]["corpora"] = ["text"]
+    for stage in config["training"].values():
+        stage.update(corpora=["text"], calibration=["text"], epochs=min(1, stage["epochs"]))
+    config.to_disk(tmp_path / "paper.cfg")
+    plan = json.loads((ROOT / "configs" / "paper-rows.json").read_text())
+    for changes in plan["changes"].values():
+        changes |= {key: 2 for key in changes if key.endswith("epochs")}
+        changes |= {key: ["text"] * len(changes[key]) for key in changes if key.endswith("corpora")}
+    (tmp_path / "rows.json").write_text(json.dumps(plan))
+    paths = tmp_path / "paper.cfg", tmp_path / "rows.json", corpus, *project[1:], tmp_path / "out"
+
+    assert main(["reproduce", *map(str, paths)]) == 0
+    table = (tmp_path / "out" / "tables.md").read_text()
+    assert table.count("needs assets/vectors") == 12
+    assert len(list((tmp_path / "out").glob("*.json"))) == len(plan["rows"]) - 12 + 4
+    monkeypatch.delattr(Heads, "loss")
+    assert main(["reproduce", *map(str, paths)]) == 0
+    assert (tmp_path / "out" / "tables.md").read_text() == table
+
+
+@pytest.mark.parametrize("part", ["network", "prior", "embeddings", "edges", "biases"])
+def test_a_schedule_trains_only_its_parts(tiny_model, tiny_index, part):
+    heads, doc = Bundle.load(tiny_model).heads, labelled_docs()[0]
+    heads.senses.counts[::2] = 3
+    vectors = np.random.default_rng(0).normal(size=(len(doc), 32)).astype("f4")
+    rows = sense_rows(Lexicon(tiny_index), select(doc).words, vectors, list(records.read_all(doc)))
+    before = deepcopy(heads.senses.state_dict())
+    train_head(heads, heads.senses, rows, Schedule(3, 2, 0.1, 0.1, 0, 0, parts=[part]))
+    changed = {k for k, v in heads.senses.state_dict().items() if not torch.equal(v, before[k])}
+    assert {name.partition(".")[0] if part == "network" else name for name in changed} == {
+        "network": {"hidden", "project", "skip", "context"},
+        "prior": {"count_prior", "kind_prior", "lemma_prior"},
+        "embeddings": {"output.vectors", "output.scales"},
+        "edges": {"output.edge_weights"},
+        "biases": {"sense_bias"},
+    }[part]

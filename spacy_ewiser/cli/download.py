@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    spec = Bundle.load(args.model or shipped_model("en")).encoder
+    spec = Bundle.load(args.model or shipped_model("en")).own_encoder
     if args.folder:
         weights = next(args.folder.rglob("model.safetensors"), None)
         wordnet = next(args.folder.rglob("wordnet.zip"), None)

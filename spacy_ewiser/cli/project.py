@@ -10,10 +10,11 @@ import spacy
 from ..training.convert import convert
 from ..training.export import evaluate, export
 from ..training.fetch import fetch
+from ..training.reproduce import reproduce
 from ..training.train import encode, fit
 from .running import Parser
 
-_STEPS: tuple[Callable[..., None], ...] = (fetch, convert, encode, fit, evaluate, export)
+_STEPS: tuple[Callable[..., None], ...] = (fetch, convert, encode, fit, evaluate, export, reproduce)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

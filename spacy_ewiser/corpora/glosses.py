@@ -15,18 +15,16 @@ def synsets_in_order(wordnet: Any, index: Index) -> Iterator[Any]:
         yield wordnet.synset_from_pos_and_offset(synset_id[-1], int(synset_id[:-2]))
 
 
-def definition(synset: Any) -> Document:
+def definition(lemma: str, gloss: str, key: str) -> Document:
     """The text "lemma : definition", in which the lemma is labelled."""
-    lemma = synset.lemmas()[0]
-    name = lemma.name().replace("_", " ")
-    unit = Unit(((0, len(name)),), (lemma.key(),))
-    return Document(synset.name(), f"{name} : {synset.definition()}", [unit])
+    unit = Unit(((0, len(lemma)),), (key,))
+    return Document(key, f"{lemma.replace('_', ' ')} : {gloss}", [unit])
 
 
-def summary(synset: Any) -> Document:
+def summary(lemmas: Sequence[str], gloss: str) -> Document:
     """The synonyms and the definition, for a sentence encoder."""
-    names = ", ".join(name.replace("_", " ") for name in synset.lemma_names()[:4])
-    return Document(synset.name(), f"{names}: {synset.definition()}")
+    names = ", ".join(name.replace("_", " ") for name in lemmas[:4])
+    return Document(lemmas[0], f"{names}: {gloss}")
 
 
 def find_example_word(

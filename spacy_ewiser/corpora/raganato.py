@@ -52,12 +52,17 @@ def read_keys(path: Path) -> Keys:
     return keys
 
 
+def gold_file(path: Path) -> Path:
+    gold_path = path.with_name(path.stem.removesuffix(".data") + ".gold.key.txt")
+    if not gold_path.exists():
+        raise CorpusError(f"{path} has no gold file. Put {gold_path.name} beside it.")
+    return gold_path
+
+
 def read_corpus(path: Path, known_keys: Container[str]) -> list[Document]:
     """NAME.data.xml, labelled from the NAME.gold.key.txt beside it."""
-    gold_path = path.with_name(path.stem.removesuffix(".data") + ".gold.key.txt")
     with path.open("rb") as file:
-        if not gold_path.exists():
-            raise CorpusError(f"{path} has no gold file. Put {gold_path.name} beside it.")
+        gold_path = gold_file(path)
         gold = read_keys(gold_path)
         documents = read_documents(file, str(path), gold)
     for unit in instances(documents):

@@ -63,8 +63,8 @@ class OnnxBackend:
         return self._sessions[threads]
 
     @staticmethod
-    def _run(session: Any, window: Window) -> np.ndarray:
-        return session.run(None, {"pieces": np.array([window], dtype=np.int64)})[0][0]
+    def _run(session: Any, windows: list[Window]) -> np.ndarray:
+        return session.run(None, {"pieces": np.array(windows, dtype=np.int64)})[0]
 
     def map(self, windows: Iterable[Window]) -> Iterator[np.ndarray]:
         windows = iter(windows)
@@ -72,20 +72,42 @@ class OnnxBackend:
         if len(first) == 1:
             # A session's own threads do not survive a fork.
             threads = self._threads if os.getpid() == self._pid else 1
-            yield self._run(self._session(min(threads, self._MOST_THREADS_A_WINDOW)), first[0])
+            yield self._run(self._session(min(threads, self._MOST_THREADS_A_WINDOW)), first)[0]
             return
         session = self._session(1)
         pool = ThreadPoolExecutor(self._threads)
         pending: deque[Future[np.ndarray]] = deque()
         try:
             for window in chain(first, windows):
-                pending.append(pool.submit(self._run, session, window))
+                pending.append(pool.submit(self._run, session, [window]))
                 if len(pending) > self._WINDOWS_AHEAD * self._threads:
-                    yield pending.popleft().result()
+                    yield pending.popleft().result()[0]
             while pending:
-                yield pending.popleft().result()
+                yield pending.popleft().result()[0]
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+class BulkOnnxBackend(OnnxBackend):
+    """For training text: short windows of one length share a call, and its read of the weights."""
+
+    _CALL_PIECES = 200
+
+    def map(self, windows: Iterable[Window]) -> Iterator[np.ndarray]:
+        windows, session = list(windows), self._session(1)
+        by_length: dict[int, list[int]] = {}
+        for number, window in enumerate(windows):
+            by_length.setdefault(len(window), []).append(number)
+        calls = [
+            numbers[start : start + size]
+            for length, numbers in by_length.items()
+            for size in [max(1, self._CALL_PIECES // length)]
+            for start in range(0, len(numbers), size)
+        ]
+        with ThreadPoolExecutor(self._threads) as pool:
+            results = pool.map(lambda call: self._run(session, [windows[n] for n in call]), calls)
+            done = dict(zip(chain(*calls), chain.from_iterable(results), strict=True))
+        return (done.pop(number) for number in range(len(windows)))
 
 
 class TorchBackend:

@@ -11,7 +11,7 @@ from .checkpoint import EncoderSpec, cache_root, load_checkpoint
 
 GRAPH_FILE = "encoder.onnx"
 TOKENIZER_FILE = "tokenizer.json"
-_FORMAT = 1  # raise it when the graph changes
+_FORMAT = 2  # raise it when the graph changes
 
 
 def converted(spec: EncoderSpec) -> Path | None:
@@ -27,7 +27,7 @@ def converted(spec: EncoderSpec) -> Path | None:
     except OSError as error:
         raise EncoderError(
             f"Cannot write the encoder to {root} ({error.strerror}). "
-            "Set EWISER_CACHE to a writable folder with 200 MB free."
+            "Set EWISER_CACHE to a writable folder with 300 MB free."
         ) from error
 
 

@@ -45,6 +45,11 @@ def fingerprint(module: torch.nn.Module, depth: int) -> str:
     return hashlib.sha256(torch.cat(samples).float().cpu().numpy().tobytes()).hexdigest()[:32]
 
 
+def pinned(spec: EncoderSpec) -> EncoderSpec:
+    """With the fingerprint of the weights that its name stands for now."""
+    return replace(spec, fingerprint=fingerprint(load_checkpoint(spec)[0], spec.depth))
+
+
 def load_checkpoint(spec: EncoderSpec) -> tuple[Any, Tokenizer]:
     """The float32 transformer, cut after the last layer that is used, and its tokenizer."""
     from transformers import AutoModel, AutoTokenizer

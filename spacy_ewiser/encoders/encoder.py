@@ -14,7 +14,7 @@ from ..ragged import mean_rows, ranges, starts_of
 from ..threads import one_thread_in_a_worker
 from ..words import Words, pack
 from . import cache
-from .backends import OnnxBackend, TorchBackend, Window
+from .backends import BulkOnnxBackend, OnnxBackend, TorchBackend, Window
 from .casing import recased
 from .checkpoint import EncoderSpec, load_checkpoint
 
@@ -29,6 +29,8 @@ class Layout(NamedTuple):
 
 class Encoder:
     """Loads on first use. `precision` is int8, float32 or bfloat16; int8 is for the CPU only."""
+
+    _onnx_backend = OnnxBackend
 
     def __init__(
         self,
@@ -58,7 +60,8 @@ class Encoder:
             except Exception as error:  # all that tokenizers raises
                 raise cache.damaged_cache(folder, error) from error
             # joblib knows affinity masks and container quotas.
-            backend = OnnxBackend(folder / cache.GRAPH_FILE, self.threads or joblib.cpu_count())
+            threads = self.threads or joblib.cpu_count()
+            backend = self._onnx_backend(folder / cache.GRAPH_FILE, threads)
         else:
             module, tokenizer = load_checkpoint(self.spec)
             dtype = torch.bfloat16 if self.precision == "bfloat16" else torch.float32
@@ -95,3 +98,9 @@ class Encoder:
             table = np.concatenate([next(states)[1:-1] for _ in windows])
             end = np.maximum(first, end)
             yield mean_rows(table, ranges(first, end), end - first)
+
+
+class BulkEncoder(Encoder):
+    """Quicker on many short texts, but a text's int8 vectors depend a little on the others."""
+
+    _onnx_backend = BulkOnnxBackend

@@ -57,13 +57,13 @@ class _Graph:
 
 
 def convert(module: Any, layers: Sequence[int]) -> bytes:
-    """A graph from `pieces` (one row of ids, without padding) to the sum of `layers`."""
+    """A graph from `pieces` (rows of ids, without padding) to the sum of `layers`."""
     graph = _Graph()
     states = [_embed(graph, module.embeddings)]
     for layer in module.encoder.layer:
         states.append(_layer(graph, states[-1], layer, module.config.num_attention_heads))
     total = graph.add("Sum", *(states[layer] for layer in layers))
-    pieces = helper.make_tensor_value_info("pieces", TensorProto.INT64, [1, "length"])
+    pieces = helper.make_tensor_value_info("pieces", TensorProto.INT64, ["windows", "length"])
     return graph.serialised(pieces, total)
 
 

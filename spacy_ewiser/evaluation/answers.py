@@ -1,6 +1,7 @@
 """Answers to a corpus's instances: from the component, on given words or on running text."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -14,7 +15,7 @@ from ..pipeline.scorer import answer, senses_by_token
 from ..reading import Reading
 
 # The corpus has fixed each instance's extent, lemma and tag.
-GIVEN = {"trust_tags": True, "multiwords": False}
+GIVEN: dict[str, Any] = {"trust_tags": True, "multiwords": False}
 
 
 def instance_answers(document: Document, doc: Doc) -> Iterator[tuple[str, Reading]]:

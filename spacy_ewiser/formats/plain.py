@@ -6,7 +6,6 @@ from typing import Any
 
 from spacy.tokens import Doc, Token
 
-from ..inventory.synset import Synset
 from ..pipeline import extensions, records
 from ..reading import Reading
 from .escapes import visible
@@ -26,7 +25,7 @@ def _cells(token: Token) -> tuple[str, str, str, str]:
     record = records.read(token)
     if record is None or record.reason:
         return "-", "", "", f"({record.reason})" if record else ""
-    synset, chance = Synset(record.synset_ids[0]), f"{record.probabilities[0]:.2f}"
+    synset, chance = record.synset(), f"{record.probabilities[0]:.2f}"
     return synset.name(), synset.id, chance, ", ".join(synset.lemma_names())
 
 

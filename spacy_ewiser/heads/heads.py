@@ -10,13 +10,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..errors import SettingError
 from ..inventory.index import Index
 from ..ragged import Ragged
+from .networks import NETWORKS
 from .rows import MATCH_FACTS, TAG_COUNT, MatchRows, Rows, SenseRows, TagRows
 from .senses import SenseHead, padded
 from .structured import StructuredOutput
+from .topic import FEATURES
 
 _LOGIT_FEATURES = 4
+Table = np.ndarray | Tensor  # a tensor where gradients go on to the encoder
 
 
 @dataclass(frozen=True)
@@ -26,16 +30,18 @@ class HeadSpec:
     sense_hidden: int
     tagger_hidden: int
     judge_hidden: int
-    negatives: int  # random synsets in the sampled softmax
-    sampled_weight: float
-    topic_weight: float  # of the second pass; 0 for none
-    topic_reach: int  # words on each side
+    negatives: int | None  # random synsets in the sampled softmax; None for the full one
+    sampled_weight: float  # of that loss
+    topic_reach: int  # words on each side; 0 for no second pass
+    network: str = "residual"
+    candidate_weight: float = 1.0  # of the loss over a word's own candidates
 
 
 class Heads(nn.Module):
     mean: Tensor
     deviation: Tensor
     temperatures: Tensor  # of the sense head, the tagger and the judge
+    topic_weights: Tensor  # in the second pass: of the first pass's logits, then of each feature
 
     def __init__(self, spec: HeadSpec, index: Index, vectors: Tensor, scales: Tensor) -> None:
         super().__init__()
@@ -43,18 +49,26 @@ class Heads(nn.Module):
         self.register_buffer("mean", torch.zeros(spec.width))
         self.register_buffer("deviation", torch.ones(spec.width))
         self.register_buffer("temperatures", torch.ones(3))
+        self.register_buffer("topic_weights", torch.eye(1 + FEATURES)[0].clone())
         output = StructuredOutput(vectors, scales, index.adjacency(spec.relations))
-        self.senses = SenseHead(index, output, spec.width, spec.sense_hidden)
+        if spec.network not in NETWORKS:
+            raise SettingError(f"`network` must be {' or '.join(NETWORKS)}, not {spec.network!r}.")
+        self.senses: SenseHead = NETWORKS[spec.network](
+            index, output, spec.width, spec.sense_hidden
+        )
         self.tagger = _Feedforward(spec.width, spec.tagger_hidden, TAG_COUNT)
         self.judge = _Judge(spec, len(index.entry_pos))
 
-    def inputs(self, vectors: np.ndarray) -> Tensor:
+    def inputs(self, vectors: Table) -> Tensor:
         """The encoder's vectors, standardised."""
-        return (torch.tensor(vectors, device=self.mean.device) - self.mean) / self.deviation
+        return (self._tensor(vectors) - self.mean) / self.deviation
 
-    def queries(self, vectors: np.ndarray, contexts: np.ndarray, drop: float = 0.0) -> Tensor:
+    def _tensor(self, table: Table) -> Tensor:
+        return table if isinstance(table, Tensor) else torch.tensor(table, device=self.mean.device)
+
+    def queries(self, vectors: Table, contexts: Table, drop: float = 0.0) -> Tensor:
         # A mean varies less than a word does; one of few words is drawn towards zero.
-        support = torch.tensor(contexts[:, -1:], device=self.mean.device).float()
+        support = self._tensor(contexts[:, -1:]).float()
         shrunk = self.inputs(contexts[:, :-1]) * (2 * support / (support + 1))
         return self.senses.queries(self.inputs(vectors), shrunk, drop)
 
@@ -81,8 +95,11 @@ class Heads(nn.Module):
         device = self.mean.device
         if isinstance(rows, SenseRows):
             queries = self.queries(rows.vectors, rows.contexts, drop)
-            sampling = self.spec.negatives, self.spec.sampled_weight
-            return self.senses.loss(queries, rows.candidates, rows.prior, *sampling)
+            spec = self.spec
+            local, overall = self.senses.losses(
+                queries, rows.candidates, rows.prior, spec.negatives
+            )
+            return spec.candidate_weight * local + spec.sampled_weight * overall
         if isinstance(rows, TagRows):
             logits = self.tagger(self.inputs(rows.vectors), drop)
             return functional.cross_entropy(logits, torch.as_tensor(rows.tags, device=device))

@@ -1,10 +1,12 @@
 """The heads' inputs, as tables with a row for each decision."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from ..ragged import Ragged
 
@@ -30,11 +32,20 @@ class Rows:
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
-        joined = (
-            Ragged.concatenate(column) if isinstance(column[0], Ragged) else np.concatenate(column)
-            for column in columns
-        )
-        return cls(*joined)  # type: ignore[arg-type]
+        return cls(*map(_joined, columns))
+
+    def over(self, table: Tensor) -> Self:
+        """For rows that were made from an identity matrix: the same rows, made from `table`.
+
+        That carries gradients to `table`, since every vector of a row is linear in the words'.
+        """
+        return replace(self, vectors=table.new_tensor(self.vectors) @ table)  # type: ignore[arg-type]
+
+
+def _joined(column: list[Any]) -> Any:
+    if isinstance(column[0], Ragged):
+        return Ragged.concatenate(column)
+    return torch.cat(column) if isinstance(column[0], Tensor) else np.concatenate(column)
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,12 @@ class SenseRows(Rows):
     contexts: np.ndarray  # the nearby words' weighted mean, and then their total weight
     candidates: Ragged
     prior: np.ndarray  # 0 where the text was not sampled from real use, as a definition is not
+    tokens: np.ndarray  # the row's share of its text's length, for batches that go by tokens
+
+    def over(self, table: Tensor) -> Self:
+        shares = table.new_tensor(self.contexts)
+        contexts = torch.cat([shares[:, :-1] @ table, shares[:, -1:]], dim=1)
+        return replace(super().over(table), contexts=contexts)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)

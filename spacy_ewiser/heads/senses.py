@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout, silu
 
 from ..ids import POS
 from ..inventory.index import Index
@@ -11,8 +10,6 @@ from ..inventory.lexicon import LEMMA_KINDS
 from ..ragged import Ragged
 from .rows import OWN_COUNT, RIGHT
 from .structured import StructuredOutput
-
-_HIDDEN_WORDS = 0.375  # the share of rows that lose their word, for each unit of dropout
 
 
 def padded(values: Tensor, rows: Ragged, fill: float = -torch.inf) -> Tensor:
@@ -26,31 +23,21 @@ class SenseHead(nn.Module):
     counts: Tensor
     order_weight: Tensor
 
-    def __init__(self, index: Index, output: StructuredOutput, width: int, hidden: int) -> None:
+    def __init__(self, index: Index, output: StructuredOutput) -> None:
         super().__init__()
         self.index, self.output = index, output
-        self.hidden = nn.Linear(width, hidden)
-        self.project = nn.Linear(hidden, output.vectors.shape[1])
-        self.skip = nn.Linear(width, output.vectors.shape[1], bias=False)
-        self.context = nn.Linear(width, output.vectors.shape[1], bias=False)
-        nn.init.zeros_(self.skip.weight)
         self.register_buffer("counts", torch.zeros(len(index.sense_synsets)))
         self.register_buffer("order_weight", torch.zeros(()))
         self.count_prior = nn.Parameter(torch.zeros(len(POS), 2))
         self.kind_prior = nn.Parameter(torch.zeros(len(POS), len(LEMMA_KINDS)))
         # Learned only where lemmas compete, as "glasses" does with "glass".
         self.lemma_prior = nn.Parameter(torch.zeros(len(index.entry_pos)))
+        # Learned only in fine-tuning: on SemCor it would shut rare senses out.
+        self.sense_bias = nn.Parameter(torch.zeros(len(index.sense_synsets)), requires_grad=False)
 
     def queries(self, inputs: Tensor, contexts: Tensor | None = None, drop: float = 0.0) -> Tensor:
-        """The paper's `H`. In training, some rows have to make do with their context alone."""
-        if drop:
-            inputs = dropout(inputs, drop / 2) * (
-                torch.rand_like(inputs[:, :1]) > drop * _HIDDEN_WORDS
-            )
-        queries = self.project(dropout(silu(self.hidden(inputs)), drop)) + self.skip(inputs)
-        if contexts is not None:
-            queries = queries + self.context(dropout(contexts, drop / 2))
-        return queries.float()
+        """The paper's `H`, from a network of networks.py."""
+        raise NotImplementedError
 
     def synsets(self, candidates: Ragged) -> np.ndarray:
         return self.index.sense_synsets[candidates.data[:, 0]]
@@ -84,23 +71,24 @@ class SenseHead(nn.Module):
         uncounted = padded(counts, candidates).amax(1)[candidates.owners] == 0
         order = uncounted * counts.new_tensor(np.log1p(senses - self.index.entry_starts[entries]))
         lemma = self.kind_prior[pos, kinds] + self.lemma_prior[entries]
-        return frequency + lemma - self.order_weight * order
+        return frequency + lemma + self.sense_bias[senses] - self.order_weight * order
 
-    def loss(
-        self, queries: Tensor, candidates: Ragged, prior: np.ndarray, negatives: int, weight: float
-    ) -> Tensor:
-        """Cross-entropy over each word's candidates, plus `weight` times that over the whole
-        batch's candidates and some random synsets, which stands in for the full softmax.
+    def losses(
+        self, queries: Tensor, candidates: Ragged, prior: np.ndarray, negatives: int | None
+    ) -> tuple[Tensor, Tensor]:
+        """Cross-entropy over each word's candidates, and over all synsets.
+
+        For the second, the batch's candidates and so many random synsets stand in for all of them.
         """
-        own = self.synsets(candidates)
-        random = torch.randint(len(self.index), (negatives,)).numpy()
-        synsets, places = np.unique(np.concatenate([own, random]), return_inverse=True)
+        own, size = self.synsets(candidates), len(self.index)
+        others = np.arange(size) if negatives is None else torch.randint(size, (negatives,)).numpy()
+        synsets, places = np.unique(np.concatenate([own, others]), return_inverse=True)
         outputs = self.output(synsets)
         logits = self.logits(queries, candidates, _take(outputs, places[: len(own)]))
         strength = torch.as_tensor(prior[candidates.owners], device=logits.device)
         local = candidate_loss(logits + strength * self.prior(candidates), candidates)
-        sampled = (queries @ outputs.T).float().logsumexp(1) - _right(logits, candidates)
-        return local + weight * sampled.mean()
+        overall = (queries @ outputs.T).float().logsumexp(1) - _right(logits, candidates)
+        return local, overall.mean()
 
 
 def _take(table: Tensor, rows: np.ndarray) -> Tensor:

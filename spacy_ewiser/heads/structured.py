@@ -1,5 +1,8 @@
 """EWISER's output layer: synset embeddings `O`, and structured logits `Q = ZAᵀ + Z`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
 from scipy.sparse import csr_array
@@ -7,48 +10,101 @@ from torch import Tensor, nn
 
 from ..ragged import Ragged
 
+_FOUR_BIT_STEP = 0.36  # in standard deviations; about the least error for normal values
 
-def quantise(vectors: np.ndarray) -> tuple[Tensor, Tensor]:
-    """int8 rows, and the scale of each."""
-    scales = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / 127
-    rows = np.rint(vectors / scales[:, None]).astype(np.int8)
+
+def quantise(vectors: np.ndarray, bits: int = 8) -> tuple[Tensor, Tensor]:
+    """int8 rows, and the scale of each. With 4 bits, outliers are clipped."""
+    steps = np.abs(vectors).max(axis=1) / 127
+    if bits == 4:
+        steps = _FOUR_BIT_STEP * np.sqrt(np.square(vectors).mean(axis=1))
+    scales, largest = np.maximum(steps, 1e-12), 2 ** (bits - 1) - 1
+    rows = np.rint(vectors / scales[:, None]).clip(-largest, largest).astype(np.int8)
     return torch.from_numpy(rows), torch.from_numpy(scales.astype(np.float32))
 
 
 class StructuredOutput(nn.Module):
     """`Q = H((A + I)O)ᵀ` is linear in `O`, so only the candidates' rows are ever worked out.
 
-    `O` is `vectors * scales`. Both `O` (if it is not int8) and the weights of `A` can be trained.
+    `O` is `vectors`, scaled by row and by column. The weights of `A` can be trained, and so can
+    `O` while it is thawed.
     """
 
     scales: Tensor
+    column_scales: Tensor
 
     def __init__(self, vectors: Tensor, scales: Tensor, adjacency: csr_array) -> None:
         super().__init__()
         self.vectors = nn.Parameter(vectors, requires_grad=False)
         self.register_buffer("scales", scales)
+        self.register_buffer("column_scales", torch.ones(vectors.shape[1]))
         self.edge_weights = nn.Parameter(torch.tensor(adjacency.data), requires_grad=False)
+        self._folded: Tensor | None = None
         self.edge_targets = adjacency.indices.astype(np.int64)
         self.edges = Ragged(np.arange(adjacency.nnz), adjacency.indptr.astype(np.int64))
+
+    @property
+    def width(self) -> int:
+        return self.vectors.shape[1]
+
+    @contextmanager
+    def thawed(self) -> Iterator[None]:
+        """Hold `O` as floats, whose gradients are sparse. Rows that change go back in 8 bits."""
+        vectors, scales = self.vectors.data, self.scales
+        self._hold(vectors * scales[:, None] * self.column_scales, torch.ones_like(scales))
+        columns, self.column_scales = self.column_scales, torch.ones_like(self.column_scales)
+        try:
+            yield
+        finally:
+            trained = self.vectors.data
+            changed = (trained != vectors * scales[:, None] * columns).any(dim=1)
+            vectors, scales = vectors.clone(), scales.clone()
+            vectors[changed], scales[changed] = (
+                t.to(scales.device) for t in quantise((trained[changed] / columns).cpu().numpy())
+            )
+            self._hold(vectors, scales)
+            self.column_scales = columns
+
+    @contextmanager
+    def folded(self) -> Iterator[None]:
+        """Work out all of `(A + I)O` once, for training that changes neither."""
+        blocks = np.array_split(np.arange(len(self.scales)), 16)
+        self._folded = torch.cat([self(synsets) for synsets in blocks if len(synsets)])
+        try:
+            yield
+        finally:
+            self._folded = None
+
+    def _hold(self, vectors: Tensor, scales: Tensor) -> None:
+        self.vectors = nn.Parameter(vectors, requires_grad=False)
+        self.scales = scales
+
+    def _unscaled(self, rows: Tensor) -> Tensor:
+        return nn.functional.embedding(rows, self.vectors, sparse=True).to(self.scales.dtype)
 
     def embeddings(self, synsets: np.ndarray) -> Tensor:
         """Rows of `O`."""
         rows = self._indices(synsets)
-        vectors = self.vectors.index_select(0, rows).to(self.scales.dtype)
-        return vectors * self.scales[rows, None]
+        return self._unscaled(rows) * self.scales[rows, None] * self.column_scales
 
     def forward(self, synsets: np.ndarray) -> Tensor:
         """Rows of `(A + I)O`."""
+        if self._folded is not None:
+            return self._folded.index_select(0, self._indices(synsets))
         edges = self.edges[synsets]
-        neighbours, places = np.unique(self.edge_targets[edges.data], return_inverse=True)
-        rows = self._indices(neighbours)
-        return self.embeddings(synsets) + nn.functional.embedding_bag(
-            self._indices(places),
-            self.vectors.index_select(0, rows).to(self.scales.dtype),
-            self._indices(edges.starts[:-1]),
+        # Each synset leads its own bag, with a weight of one.
+        starts = edges.starts[:-1] + np.arange(len(synsets))
+        members = np.insert(self.edge_targets[edges.data], edges.starts[:-1], synsets)
+        weights = self.scales.new_ones(len(members))
+        is_edge = np.insert(np.ones(len(edges.data), dtype=bool), edges.starts[:-1], False)
+        weights[self._indices(np.flatnonzero(is_edge))] = self.edge_weights[edges.data]
+        rows, places = map(self._indices, np.unique(members, return_inverse=True))
+        return self.column_scales * nn.functional.embedding_bag(
+            places,
+            self._unscaled(rows),
+            self._indices(starts),
             mode="sum",
-            per_sample_weights=self.edge_weights[self._indices(edges.data)]
-            * self.scales[rows][self._indices(places)],
+            per_sample_weights=weights * self.scales[rows][places],
         )
 
     def _indices(self, array: np.ndarray) -> Tensor:

@@ -51,6 +51,8 @@ def _facts(synset: Any) -> SynsetFacts:
     for relation, method in _LEMMA_RELATIONS.items():
         others = (other for lemma in synset.lemmas() for other in getattr(lemma, method)())
         related[relation] = [id_of(other.synset()) for other in others]
-    return SynsetFacts(
-        id_of(synset), synset.name(), synset.lexname(), synset.lemma_names(), related
+    frames = sum(
+        1 << frame for frame in {f for lemma in synset.lemmas() for f in lemma.frame_ids()}
     )
+    names = synset.name(), synset.lexname(), synset.lemma_names()
+    return SynsetFacts(id_of(synset), *names, related, frames)

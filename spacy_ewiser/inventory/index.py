@@ -1,10 +1,12 @@
 """WordNet's facts as arrays: what the model needs at run time, without NLTK and without glosses."""
 
+import json
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -32,6 +34,7 @@ RELATIONS = (
     "instance_hypernym",
     "instance_hyponym",
 )
+VERB_FRAMES = 36  # numbered from 1
 _ILI_ORDER = "arvn"
 
 
@@ -42,6 +45,19 @@ class SynsetFacts:
     lexname: str
     lemma_names: Sequence[str]
     related: Mapping[str, Sequence[str]]  # relation -> synset ids
+    frames: int = 0  # a bit for each frame of a verb
+
+
+class AddedSense(NamedTuple):
+    """A user's own synset. Docs store it as it is, since no WordNet can say what its id means."""
+
+    id: str
+    name: str
+    lexname: str
+    lemma_names: Sequence[str]
+    gloss: str
+    examples: Sequence[str]
+    hypernyms: Sequence[str]  # ids
 
 
 class Index:
@@ -84,6 +100,7 @@ class Index:
                 "synset_names": _pack(s.name for s in facts),
                 "lexnames": _pack(s.lexname for s in facts),
                 "lemma_names": _pack(" ".join(s.lemma_names) for s in facts),
+                "frames": np.array([s.frames for s in facts], dtype=np.int64),
                 "entry_lemmas": _pack(lemma for lemma, _ in entries),
                 "entry_pos": np.array([pos for _, pos in entries], dtype=np.uint8),
                 "entry_starts": starts_of([len(g) for g in entries.values()]).astype(np.int32),
@@ -126,6 +143,17 @@ class Index:
         return self._column("lexnames")
 
     @cached_property
+    def lexnumbers(self) -> np.ndarray:
+        """Each synset's lexicographer file, by its number in sense keys."""
+        numbers = np.zeros(len(self), dtype=np.int64)
+        numbers[self.sense_synsets] = [int(key.rpartition("%")[2][2:4]) for key in self.sense_keys]
+        return numbers
+
+    @cached_property
+    def frames(self) -> np.ndarray:
+        return self.arrays.get("frames", np.zeros(len(self), dtype=np.int64))  # new in format 2
+
+    @cached_property
     def lemma_names(self) -> list[str]:
         """Each synset's lemmas, joined by spaces."""
         return self._column("lemma_names")
@@ -159,6 +187,28 @@ class Index:
         return {(form, ids.POS.index(pos)): bases for pos, form, *bases in lines}
 
     @cached_property
+    def added(self) -> dict[str, AddedSense]:
+        """By id."""
+        lines = self._column("added_senses") if "added_senses" in self.arrays else []
+        return {fields[0]: AddedSense(*fields) for fields in map(json.loads, lines)}
+
+    def with_added(self, senses: Iterable[AddedSense]) -> "Index":
+        return Index(self.arrays | {"added_senses": _pack(map(json.dumps, senses))})
+
+    def facts(self) -> Iterator[SynsetFacts]:
+        """The synsets as `compile` took them."""
+        starts, targets, bits = (
+            self.arrays[name].tolist() for name in ("edge_starts", "edge_targets", "edge_relations")
+        )
+        for row, synset_id in enumerate(self.synset_ids):
+            related: dict[str, list[str]] = {}
+            for edge in range(starts[row], starts[row + 1]):
+                for relation in _relations_in(bits[edge]):
+                    related.setdefault(relation, []).append(self.synset_ids[targets[edge]])
+            names = self.synset_names[row], self.lexnames[row], self.lemma_names[row].split()
+            yield SynsetFacts(synset_id, *names, related, int(self.frames[row]))
+
+    @cached_property
     def semcor_synsets(self) -> frozenset[str]:
         """The synsets that SemCor has a label for, which the paper's No15- slice leaves out."""
         return frozenset(self._column("semcor_synsets"))
@@ -185,15 +235,32 @@ class Index:
         return csr_array(tuple(parts), shape=(len(self), len(self)))
 
     def adjacency(self, relations: Sequence[str]) -> csr_array:
-        """EWISER's `A`: each row weighs a synset's N neighbours by 1/N."""
-        if unknown := sorted(set(relations) - set(RELATIONS)):
+        """EWISER's `A`: each row weighs a synset's N neighbours by 1/N.
+
+        A relation with a star, as in `hypernym*`, stands for its transitive closure.
+        """
+        if unknown := sorted({r.removesuffix("*") for r in relations} - set(RELATIONS)):
             raise SettingError(f"Unknown relations {unknown}. Choose from {list(RELATIONS)}.")
-        mask = sum(1 << RELATIONS.index(relation) for relation in set(relations))
-        graph = self.relations.astype(np.float32)
-        graph.data[:] = self.arrays["edge_relations"] & mask > 0
-        graph.eliminate_zeros()
+        graph = self._edges(r.removesuffix("*") for r in relations)
+        for relation in (r[:-1] for r in relations if r.endswith("*")):
+            reached, size = self._edges([relation]), -1
+            while reached.nnz > size:
+                reached, size = reached + reached @ reached, reached.nnz
+            graph = graph + reached
         weights = diags_array(1 / np.maximum(np.diff(graph.indptr), 1), dtype=np.float32)
         return csr_array(weights @ graph).sorted_indices()
+
+    def _edges(self, relations: Iterable[str]) -> csr_array:
+        mask = sum(1 << RELATIONS.index(relation) for relation in set(relations))
+        graph = self.relations.astype(bool)
+        graph.data[:] = self.arrays["edge_relations"] & mask > 0
+        graph.eliminate_zeros()
+        return graph
+
+
+@cache
+def _relations_in(bits: int) -> list[str]:
+    return [relation for place, relation in enumerate(RELATIONS) if bits >> place & 1]
 
 
 def _pack(lines: Iterable[str]) -> np.ndarray:

@@ -1,13 +1,14 @@
 """A small value that stands in for NLTK's `Synset`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import total_ordering
+from itertools import islice
 from typing import Any
 
-from ..errors import SettingError
+from ..errors import AddedSenseError, SettingError
 from . import nltk_wordnet
 from .build import id_of
-from .index import shipped_index
+from .index import AddedSense, shipped_index
 
 
 @total_ordering
@@ -45,7 +46,7 @@ class Synset:
         return shipped_index().lemma_names[self._row].split()
 
     @property
-    def ili(self) -> str:
+    def ili(self) -> str | None:
         return f"i{self._row + 1}"
 
     @property
@@ -59,7 +60,7 @@ class Synset:
         return found
 
     # NLTK compares and hashes synsets by this attribute.
-    _name = property(name)
+    _name = property(lambda self: self.name())
 
     def __getattr__(self, attribute: str) -> Any:
         # Notebooks and data frames probe for attributes; that must not open WordNet.
@@ -86,11 +87,74 @@ class Synset:
     def __hash__(self) -> int:
         return hash(self.name())
 
-    def __reduce__(self) -> tuple[type, tuple[str]]:
+    def __reduce__(self) -> tuple[type, tuple]:
         return Synset, (self.id,)
 
     def __repr__(self) -> str:
         return f"Synset('{self.name()}')"
+
+
+class AddedSynset(Synset):
+    """A sense that a user added to a model. NLTK knows nothing of it."""
+
+    __slots__ = ("_known", "_sense")
+
+    def __init__(self, id: str, known: Mapping[str, AddedSense]) -> None:
+        self.id, self._sense, self._known = id, known[id], known
+
+    def name(self) -> str:
+        return self._sense.name
+
+    def lexname(self) -> str:
+        return self._sense.lexname
+
+    def lemma_names(self, lang: str = "eng") -> list[str]:
+        return list(self._sense.lemma_names) if lang == "eng" else []
+
+    def definition(self) -> str:
+        return self._sense.gloss
+
+    def examples(self) -> list[str]:
+        return list(self._sense.examples)
+
+    def hypernyms(self) -> list[Synset]:
+        return [synset_of(hypernym, self._known) for hypernym in self._sense.hypernyms]
+
+    def instance_hypernyms(self) -> list[Synset]:
+        return []
+
+    def hypernym_paths(self) -> list[list[Synset]]:
+        return [[*p, self] for above in self.hypernyms() for p in above.hypernym_paths()] or [
+            [self]
+        ]
+
+    def closure(self, rel: Callable, depth: int = -1) -> Iterator[Synset]:
+        from nltk.util import acyclic_breadth_first
+
+        return islice(acyclic_breadth_first(self, rel, depth), 1, None)
+
+    @property
+    def ili(self) -> None:
+        return None
+
+    @property
+    def nltk(self) -> Any:
+        raise AddedSenseError(f"{self.name()} was added to the model, so NLTK does not know it.")
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return AddedSynset, (self.id, lineage(self.id, self._known))
+
+
+def synset_of(id: str, added: Mapping[str, AddedSense]) -> Synset:
+    return AddedSynset(id, added) if id in added else Synset(id)
+
+
+def lineage(id: str, added: Mapping[str, AddedSense]) -> dict[str, AddedSense]:
+    """An added sense and the added ones above it: all that it takes to stand alone."""
+    found = {id: added[id]} if id in added else {}
+    for hypernym in added[id].hypernyms if found else ():
+        found |= lineage(hypernym, added)
+    return found
 
 
 def _blank_nltk_synset() -> Any:

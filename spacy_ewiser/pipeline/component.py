@@ -6,25 +6,28 @@ from pathlib import Path
 from typing import Any
 
 import srsly
+import torch
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Token
 from spacy.training import Example, validate_examples
-from thinc.api import Model, Optimizer, set_dropout_rate
+from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy, torch2xp, xp2torch
 
 from ..bundle import Bundle, shipped_model, wrong_language
 from ..encoders.checkpoint import EncoderSpec
-from ..errors import ModelError
+from ..errors import ModelError, SettingError
 from ..explanation import Explanation, explain_unit
+from ..files import write_together
 from ..reading import Reading
 from ..settings import Settings
 from ..threads import one_torch_thread
 from ..words import pack
-from . import records, upstream
+from . import records, restarting, upstream
 from .docs import on_tokens, on_words, reference_labels, select
 from .model import Passage, Runtime, install
 
 _PASSAGE_WORDS = 2000  # a long doc is read a passage at a time, which bounds the memory
+_TOK2VEC_FILE = "tok2vec"
 
 
 class Ewiser(TrainablePipe):
@@ -57,8 +60,12 @@ class Ewiser(TrainablePipe):
         return self.model.attrs["runtime"]
 
     @property
-    def encoder_spec(self) -> EncoderSpec:
-        return self.runtime.bundle.encoder
+    def encoder_spec(self) -> EncoderSpec | None:
+        return None if self.tok2vec else self.runtime.bundle.encoder
+
+    @property
+    def tok2vec(self) -> Model | None:
+        return self.model.layers[0] if self.model.layers else None
 
     def _install(self, bundle: Bundle) -> None:
         if self.nlp.lang not in bundle.languages:
@@ -68,7 +75,8 @@ class Ewiser(TrainablePipe):
     def predict(self, docs: Iterable[Doc]) -> list[list[Reading]]:
         """For each doc, readings that cover each of its tokens once."""
         upstream.listen(self.nlp)
-        parts = [self._passages(doc) for doc in docs]
+        docs = list(docs)
+        parts = list(map(self._passages, docs, self._token_vectors(docs)))
         output = self.model.predict([passage for passages, _ in parts for passage in passages])
         by_passage = iter(output.readings)
         for passages, readings in parts:
@@ -78,12 +86,27 @@ class Ewiser(TrainablePipe):
 
     def set_annotations(self, docs: Iterable[Doc], scores: Sequence[list[Reading]]) -> None:
         for doc, readings in zip(docs, scores, strict=True):
-            records.write(doc, readings)
+            records.write(doc, readings, self.runtime.disambiguator.index.added)
 
-    def _passages(self, doc: Doc) -> tuple[list[Passage], list[Reading]]:
+    def _token_vectors(self, docs: list[Doc]) -> list[Any]:
+        """For each doc, what the `tok2vec` layer makes of it; None if there is no such layer."""
+        if self.tok2vec and self.runtime.bundle.encoder:
+            raise SettingError(
+                "Its `tok2vec` is not trained. Use `spacy train` or `nlp.initialize`."
+            )
+        if self.tok2vec is None or not any(map(len, docs)):
+            return [None] * len(docs)
+        tables = list(map(to_numpy, self.tok2vec.predict(docs)))
+        if any(not t.any() and select(doc).positions for doc, t in zip(docs, tables, strict=True)):
+            raise SettingError(f"{self.name} listens to a pipe that has not run. Enable that pipe.")
+        return tables
+
+    def _passages(self, doc: Doc, by_token: Any) -> tuple[list[Passage], list[Reading]]:
         """A doc's passages, and the readings of the tokens that are in none."""
         words, positions, left_out = select(doc)
-        vectors = upstream.take_vectors(doc, self.encoder_spec, positions)
+        vectors = by_token if by_token is None else by_token[positions]
+        if spec := self.encoder_spec:
+            vectors = upstream.take_vectors(doc, spec, positions)
         settings = self.settings
         if settings.trust_tags is None and (words.tags or words.lemmas):
             settings = replace(settings, trust_tags=not self._tags_are_guesses(doc))
@@ -110,7 +133,7 @@ class Ewiser(TrainablePipe):
 
     def explain(self, token: Token) -> Explanation:
         """Read the token's passage again, and show how each of its candidates scored."""
-        passages, left_out = self._passages(token.doc)
+        passages, left_out = self._passages(token.doc, *self._token_vectors([token.doc]))
         for passage, vectors in self.runtime.encoded(
             [p for p in passages if token.i in p.positions]
         ):
@@ -128,12 +151,25 @@ class Ewiser(TrainablePipe):
         return Explanation(token.text, [], reason)
 
     def initialize(
-        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        encoder: dict[str, Any] | None = None,
     ) -> None:
-        """Load `source`. Training goes on from its weights, so `nlp.initialize` loses nothing."""
+        """Load `source`. Training goes on from its weights, so `nlp.initialize` loses nothing.
+
+        For another `encoder`, or for a `tok2vec`, the networks start afresh.
+        """
         self.nlp = nlp or self.nlp
         upstream.listen(self.nlp)
-        _ = self.runtime
+        bundle, docs = self.runtime.bundle, (example.predicted for example in get_examples())
+        if self.tok2vec and encoder:
+            raise SettingError(f"Give {self.name} a `tok2vec` or an `encoder`, not both.")
+        if self.tok2vec:
+            self._install(restarting.on_layer(bundle, self.tok2vec, docs))
+        elif encoder:
+            self._install(restarting.on_encoder(bundle, encoder, docs))
 
     def update(
         self,
@@ -143,26 +179,47 @@ class Ewiser(TrainablePipe):
         sgd: Optimizer | None = None,
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
-        """Train the heads on the references' labels. The encoder and `O` stay as they are."""
+        """Train the heads on the references' labels. `O` and our own encoder stay as they are."""
         examples = list(examples)
         validate_examples(examples, "Ewiser.update")
         losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        docs = [example.predicted for example in examples]
+        if not any(map(len, docs)):
+            return losses
+        set_dropout_rate(self.model, drop)
+        tables: list[Any] = [None] * len(docs)
+        if self.tok2vec:
+            arrays, backprop_tok2vec = self.tok2vec.begin_update(docs)
+            tables = [xp2torch(array, requires_grad=True) for array in arrays]
         passages = []
-        for example in examples:
+        for example, table in zip(examples, tables, strict=True):
             labels = reference_labels(example)
-            for passage in self._passages(example.predicted)[0]:
+            for passage in self._passages(example.predicted, table)[0]:
                 if own := on_words(labels, passage.positions):
                     passages.append(passage._replace(labels=own))
-        set_dropout_rate(self.model, drop)
         output, backprop = self.model.begin_update(passages)
         backprop(1.0)
+        if self.tok2vec:
+            gradients = (torch.zeros_like(t) if t.grad is None else t.grad for t in tables)
+            backprop_tok2vec(list(map(torch2xp, gradients)))
         if sgd:
             self.finish_update(sgd)
-        losses[self.name] = losses.get(self.name, 0.0) + output.loss
+        losses[self.name] += output.loss
         return losses
 
+    def _files(self) -> dict[str, bytes]:
+        layer = {_TOK2VEC_FILE: self.tok2vec.to_bytes()} if self.tok2vec else {}
+        return self.runtime.bundle.to_files() | layer
+
+    def _restore(self, bundle: Bundle, read: Callable[[str], bytes]) -> "Ewiser":
+        self._install(bundle)
+        if self.tok2vec:
+            self.tok2vec.from_bytes(read(_TOK2VEC_FILE))
+        return self
+
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return srsly.msgpack_dumps(self.runtime.bundle.to_files())
+        return srsly.msgpack_dumps(self._files())
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "Ewiser":
         try:
@@ -170,13 +227,14 @@ class Ewiser(TrainablePipe):
         except (ValueError, TypeError) as error:
             raise ModelError("The model's bytes are cut off or damaged. Save it again.") from error
         with one_torch_thread():
-            self._install(Bundle.from_files(files.__getitem__, "the given bytes"))
-        return self
+            bundle = Bundle.from_files(files.__getitem__, "the given bytes")
+            return self._restore(bundle, files.__getitem__)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        self.runtime.bundle.save(Path(path))
+        write_together(Path(path), self._files())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Ewiser":
         with one_torch_thread():
-            self._install(Bundle.load(Path(path)))
-        return self
+            return self._restore(
+                Bundle.load(Path(path)), lambda name: Path(path, name).read_bytes()
+            )

@@ -24,7 +24,7 @@ def set_synset_id(token: Token, value: str) -> None:
 
 def synset(token: Token) -> Synset | None:
     record = _chosen(token)
-    return Synset(record.synset_ids[0]) if record else None
+    return record.synset() if record else None
 
 
 def sense_key(token: Token) -> str | None:
@@ -41,7 +41,7 @@ def senses(token: Token) -> list[tuple[Synset, float]]:
     record = records.read(token)
     if record is None:
         return []
-    return list(zip(map(Synset, record.synset_ids), record.probabilities, strict=True))
+    return [(record.synset(rank), chance) for rank, chance in enumerate(record.probabilities)]
 
 
 def supersense(token: Token) -> str | None:

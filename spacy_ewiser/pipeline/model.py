@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -24,7 +24,7 @@ class Passage(NamedTuple):
     words: Words
     positions: list[int]  # each word's token
     settings: Settings
-    vectors: np.ndarray | None = None
+    vectors: np.ndarray | torch.Tensor | None = None  # a tensor, to train what made them
     labels: Sequence[Reading] = ()
 
 
@@ -37,28 +37,33 @@ class Output(NamedTuple):
 class Runtime:
     bundle: Bundle
     disambiguator: Disambiguator
-    encoder: Encoder
+    encoder: Encoder | None  # None if the model has a `tok2vec`
 
-    def encoded(self, passages: Sequence[Passage]) -> Iterator[tuple[Passage, np.ndarray]]:
-        own = self.encoder.encode(p.words for p in passages if p.vectors is None)
+    def encoded(self, passages: Sequence[Passage]) -> Iterator[tuple[Passage, Any]]:
+        lacking = (p.words for p in passages if p.vectors is None)
+        own = self.encoder.encode(lacking) if self.encoder else iter(())
         for passage in passages:
             yield passage, next(own) if passage.vectors is None else passage.vectors
 
 
-def build_model() -> Model[Sequence[Passage], Output]:
-    """Empty until `install` gives it weights, so that `spacy.load` reads them only once."""
-    return Model("ewiser", _forward, attrs={"runtime": None, "dropout_rate": 0.0})
+def build_model(tok2vec: Model | None = None) -> Model[Sequence[Passage], Output]:
+    """Empty until `install` gives it weights, so that `spacy.load` reads them only once.
+
+    `tok2vec` is any spaCy layer from docs to token vectors, in place of the model's own encoder.
+    """
+    layers = {"tok2vec": tok2vec} if tok2vec else {}
+    attrs = {"runtime": None, "dropout_rate": 0.0}
+    return Model("ewiser", _forward, attrs=attrs, layers=[*layers.values()], refs={**layers})
 
 
 def install(model: Model, bundle: Bundle, encoder: str | None, settings: Settings) -> None:
     device = get_torch_default_device()
-    spec = replace(bundle.encoder, name=encoder or bundle.encoder.name)
+    own = None
+    if not model.layers:
+        spec = replace(bundle.own_encoder, name=encoder or bundle.own_encoder.name)
+        own = Encoder(spec, settings.precision, str(device), settings.threads)
     model.shims[:] = [PyTorchShim(bundle.heads, device=device)]
-    model.attrs["runtime"] = Runtime(
-        bundle,
-        Disambiguator(bundle.heads.to(device)),
-        Encoder(spec, settings.precision, str(device), settings.threads),
-    )
+    model.attrs["runtime"] = Runtime(bundle, Disambiguator(bundle.heads.to(device)), own)
 
 
 def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple[Output, Callable]:
@@ -75,14 +80,16 @@ def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple
 
 def _loss(runtime: Runtime, passages: Sequence[Passage], drop: float) -> torch.Tensor:
     finder = runtime.disambiguator.finder
-    tables = [
-        (
-            sense_rows(finder.lexicon, passage.words, vectors, passage.labels),
-            tag_rows(passage.words, vectors, passage.labels),
-            judged_match_rows(finder, passage.words, vectors, passage.labels),
+    tables = []
+    for (words, *_, labels), vectors in runtime.encoded(passages):
+        is_tuned = isinstance(vectors, torch.Tensor)
+        basis = np.eye(len(words), dtype=np.float32) if is_tuned else vectors
+        kinds = (
+            sense_rows(finder.lexicon, words, basis, labels),
+            tag_rows(words, basis, labels),
+            judged_match_rows(finder, words, basis, labels),
         )
-        for passage, vectors in runtime.encoded(passages)
-    ]
+        tables.append([rows.over(vectors) if is_tuned else rows for rows in kinds])
     joined = (type(parts[0]).concatenate(parts) for parts in zip(*tables, strict=True))
     losses = (runtime.bundle.heads.loss(rows, drop) for rows in joined if len(rows))
     return sum(losses, torch.zeros((), requires_grad=True))

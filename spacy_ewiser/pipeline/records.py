@@ -4,16 +4,18 @@ It is kept as the value of a token extension, so spaCy carries it through DocBin
 `Doc.from_docs`, `Span.as_doc` and retokenising. Labels for training are stored the same way.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
 from spacy.attrs import IDX
 from spacy.tokens import Doc, Token
 
 from ..errors import ModelError
+from ..inventory.index import AddedSense
+from ..inventory.synset import Synset, lineage, synset_of
 from ..reading import Reading
 
-FORMAT = 1
+FORMAT = 2
 EXTENSION = "ewiser_record"
 
 
@@ -24,16 +26,27 @@ class Record(NamedTuple):
     sense_key: str | None  # of the best
     offsets: tuple[int, ...]  # in characters, from this token to each token that shares the sense
     reason: str | None
+    added: Sequence[Sequence] = ()  # each `AddedSense` that the ids need; new in format 2
+
+    def synset(self, rank: int = 0) -> Synset:
+        return synset_of(self.synset_ids[rank], {s[0]: AddedSense(*s) for s in self.added})
 
 
-def write(doc: Doc, readings: Sequence[Reading]) -> None:
+def write(
+    doc: Doc, readings: Sequence[Reading], added: Mapping[str, AddedSense] | None = None
+) -> None:
     starts, data = doc.to_array(IDX).tolist(), cast(dict, doc.user_data)
     for tokens, synset_ids, probabilities, sense_key, reason in readings:
+        own = _needed(synset_ids, added) if added else ()
         for token in tokens:
             start = starts[token]
             offsets = (0,) if len(tokens) == 1 else tuple(starts[t] - start for t in tokens)
-            record = (FORMAT, synset_ids, probabilities, sense_key, offsets, reason)
+            record = (FORMAT, synset_ids, probabilities, sense_key, offsets, reason, own)
             data["._.", EXTENSION, start, None] = record
+
+
+def _needed(synset_ids: Sequence[str], added: Mapping[str, AddedSense]) -> tuple[tuple, ...]:
+    return tuple(tuple(sense) for id in synset_ids for sense in lineage(id, added).values())
 
 
 def read(token: Token) -> Record | None:

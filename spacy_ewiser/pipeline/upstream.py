@@ -70,7 +70,8 @@ class _Tap:
         """The encoders of the enabled components that come after this pipe."""
         pipes: list[Any] = [pipe for _, pipe in self.nlp.pipeline]
         later = pipes[pipes.index(self.pipe) + 1 :] if self.pipe in pipes else []
-        return {pipe.encoder_spec for pipe in later if hasattr(type(pipe), "encoder_spec")}
+        specs = (pipe.encoder_spec for pipe in later if hasattr(type(pipe), "encoder_spec"))
+        return set(filter(None, specs))
 
 
 @contextmanager

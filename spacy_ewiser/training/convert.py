@@ -2,12 +2,14 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
+from srsly import msgpack
 from tqdm import tqdm
 
 from ..corpora import glosses, raganato
@@ -43,25 +45,26 @@ def convert(assets: Path, corpus: Path) -> None:
     write_bytes(corpus / INDEX_FILE, index.with_semcor(seen).to_bytes())
 
     def save(name: str, documents: Iterable[Document]) -> None:
-        _save(corpus / f"{name}.spacy", (labelled_doc(nlp, d, keys) for d in documents))
+        save_docs(corpus / f"{name}.spacy", (labelled_doc(nlp, d, keys) for d in documents))
 
     for path in sorted(assets.glob("english/*/*.data.xml")):
         save(path.parent.name, raganato.read_corpus(path, keys))
     for name, documents in _split_semcor(semcor, index).items():
         save(name, documents)
-    for name, documents in _split_masc(list(read_masc(assets / "masc/masc.zip", keys))).items():
-        save(name, documents)
+    masc = list(read_masc(assets / "masc/masc.zip", keys))[::_HELD_OUT_MASC]
+    save("masc-dev", (variations.opening(document, _MASC_DEV_CHARACTERS) for document in masc))
     tagged = (read_tagged_definitions(p, keys) for p in sorted(assets.glob("glosstag/*.xml.gz")))
     save("tagged-definitions", (document for file in tagged for document in file))
     synsets = list(glosses.synsets_in_order(wordnet, index))
-    save("definitions", map(glosses.definition, synsets))
-    save("summaries", map(glosses.summary, synsets))
+    firsts = ((synset.lemmas()[0], synset.definition()) for synset in synsets)
+    save("definitions", (glosses.definition(one.name(), text, one.key()) for one, text in firsts))
+    save("summaries", (glosses.summary(s.lemma_names(), s.definition()) for s in synsets))
     examples = list(_examples(nlp, index, synsets))
     # By text, since synsets share examples.
     held_out = [zlib.crc32(doc.text.encode()) % _HELD_OUT_EXAMPLES == 0 for doc in examples]
     for name, wanted in (("examples", False), ("examples-dev", True)):
         docs = (doc for doc, held in zip(examples, held_out, strict=True) if held == wanted)
-        _save(corpus / f"{name}.spacy", docs)
+        save_docs(corpus / f"{name}.spacy", docs)
 
 
 def _split_semcor(documents: Sequence[Document], index: Index) -> dict[str, list[Document]]:
@@ -86,16 +89,6 @@ def _split_semcor(documents: Sequence[Document], index: Index) -> dict[str, list
     }
 
 
-def _split_masc(documents: Sequence[Document]) -> dict[str, list[Document]]:
-    """Only `dev` keeps its labels: they miss many of WordNet's senses, which harms training."""
-    held_out = documents[::_HELD_OUT_MASC]
-    written = [d for d in documents if d.name.startswith("written") and d not in held_out]
-    return {
-        "masc-text": [Document(d.name, d.text) for d in written],
-        "masc-dev": [variations.opening(d, _MASC_DEV_CHARACTERS) for d in held_out],
-    }
-
-
 def _sentences(documents: Iterable[Document]) -> list[Document]:
     return [sentence for document in documents for sentence in variations.sentences(document)]
 
@@ -113,15 +106,25 @@ def _examples(nlp: Language, index: Index, synsets: Iterable[Any]) -> Iterator[D
                 yield doc
 
 
-def _save(path: Path, docs: Iterable[Doc]) -> None:
-    docs = tqdm(docs, desc=path.name, unit=" docs", mininterval=1)
+def save_docs(path: Path, docs: Iterable[Doc]) -> None:
+    docs = tqdm(docs, desc=path.name, unit=" docs", mininterval=1, delay=2)
     write_bytes(path, DocBin(["ORTH"], store_user_data=True, docs=docs).to_bytes())
 
 
-def read_docs(path: Path) -> tuple[int, Iterator[Doc]]:
-    """How many docs a DocBin file has, and the docs."""
+def read_docs(path: Path) -> Iterable[Doc]:
     try:
         docs = DocBin().from_disk(path)
     except ValueError as error:
         raise CorpusError(f"{path} is cut off or damaged. Delete it and convert again.") from error
-    return len(docs), docs.get_docs(spacy.blank("en").vocab)
+    return tqdm(_docs_of(docs), path.stem, len(docs), unit=" docs", mininterval=2, delay=2)
+
+
+def _docs_of(docs: DocBin) -> Iterator[Doc]:
+    """`get_docs` would scan every installed package's entry points for each doc's labels."""
+    unpacker = msgpack.Unpacker(use_list=False, raw=False, strict_map_key=False)
+    packed, docs.user_data = docs.user_data, []
+    for doc, user_data in zip_longest(docs.get_docs(spacy.blank("en").vocab), packed):
+        if user_data:
+            unpacker.feed(user_data)
+            doc.user_data.update(unpacker.unpack())
+        yield doc

@@ -28,7 +28,7 @@ def evaluate(model: Path, assets: Path, corpus: Path, output: Path) -> None:
         print(f"\n{mode}\n{report.table(rows)}")
         metrics[mode] = {title: 100 * row.score.f1 for title, row in rows.items()}
         metrics[mode]["calibration"] = report.calibration(instances, readings, index)
-    _, docs = read_docs(corpus / "semcor-test.spacy")
+    docs = read_docs(corpus / "semcor-test.spacy")
     scores = nlp.evaluate([Example(nlp.make_doc(doc.text), doc) for doc in docs])
     tasks = ("sense_f", "has_sense_f", "multiword_f")
     metrics["semcor"] = {task: 100 * scores[task] for task in tasks}

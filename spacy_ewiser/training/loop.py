@@ -1,106 +1,145 @@
-"""Fit one head to its rows, and then its temperature to held-out rows."""
+"""Fit one head to its rows."""
 
 import math
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from scipy.optimize import minimize_scalar
 from torch import Tensor, nn
-from torch.nn import functional
+from torch.optim import Optimizer
 from tqdm import tqdm
 
+from ..errors import SettingError
 from ..files import replacing
 from ..heads.heads import Heads
-from ..heads.rows import RIGHT, MatchRows, Rows, SenseRows, TagRows
-from ..heads.senses import candidate_loss, padded
+from ..heads.rows import Rows, SenseRows
+from ..heads.senses import SenseHead
+from ..ragged import Ragged, starts_of
+from .calibration import calibrate
 from .vectors import has_fast_bfloat16
 
 _WARM_UP = 0.03  # of the steps
+_PARTS = {
+    "output.vectors": "embeddings",
+    "output.edge_weights": "edges",
+    "sense_bias": "biases",
+}
 
 
 @dataclass(frozen=True)
 class Schedule:
     epochs: int
-    batch_size: int
+    batch_size: int  # in rows; with `chunk_tokens`, in tokens
     rate: float
     prior_rate: float  # a bias that few rows touch needs larger steps than a weight
     dropout: float
     weight_decay: float
+    parts: Sequence[str] = ("network", "prior")  # or a sense head's `_PARTS`
+    decay: bool = True  # warm up, then fall linearly to zero
+    chunk_tokens: int = 0  # shuffle runs of text of this length, not rows
+    keep_best: bool = False  # the epoch with the best accuracy on held-out rows, not the last
+
+    def __post_init__(self) -> None:
+        known = ["network", "prior", *_PARTS.values()]
+        if not self.parts or not set(self.parts) <= set(known):
+            raise SettingError(f"`parts` must be some of {known}, not {list(self.parts)}.")
+
+
+def _part(parameter: str) -> str:
+    return _PARTS.get(parameter, "prior" if parameter.endswith("_prior") else "network")
+
+
+@contextmanager
+def _training(head: nn.Module, parts: Sequence[str]) -> Iterator[dict[str, list[nn.Parameter]]]:
+    """The weights of `parts`, which alone get gradients meanwhile."""
+    before = {weights: weights.requires_grad for weights in head.parameters()}
+    with ExitStack() as modes:
+        if isinstance(head, SenseHead) and "embeddings" in parts:
+            modes.enter_context(head.output.thawed())
+        trained = defaultdict(list)
+        for name, weights in head.named_parameters():
+            if weights.requires_grad_(_part(name) in parts).requires_grad:
+                trained[_part(name)].append(weights)
+        if isinstance(head, SenseHead) and {"embeddings", "edges"}.isdisjoint(parts):
+            modes.enter_context(head.output.folded())
+        try:
+            yield trained
+        finally:
+            for weights, was_trained in before.items():
+                weights.requires_grad_(was_trained).grad = None
+
+
+def _optimisers(trained: dict[str, list[nn.Parameter]], schedule: Schedule) -> list[Optimizer]:
+    biases = trained["prior"] + trained["biases"]
+    groups: list[dict[str, Any]] = [
+        {"params": trained["network"], "weight_decay": schedule.weight_decay},
+        {"params": trained["edges"]},
+        {"params": biases, "lr": schedule.prior_rate, "eps": 1e-4},
+    ]
+    dense = torch.optim.AdamW(groups, lr=schedule.rate, weight_decay=0.0, fused=True)
+    return [dense, *(torch.optim.SparseAdam([o], lr=schedule.rate) for o in trained["embeddings"])]
+
+
+def _runs(rows: Rows, schedule: Schedule) -> tuple[Ragged, int]:
+    """The runs of rows that stay together, and how many batches they make."""
+    numbers = np.arange(len(rows))
+    if not (schedule.chunk_tokens and isinstance(rows, SenseRows)):
+        return Ragged(numbers, np.arange(len(rows) + 1)), math.ceil(len(rows) / schedule.batch_size)
+    _, lengths = np.unique(rows.tokens.cumsum() // schedule.chunk_tokens, return_counts=True)
+    batches = math.ceil(rows.tokens.sum() / schedule.batch_size)
+    return Ragged(numbers, starts_of(lengths)), min(batches, len(lengths))
 
 
 def train_head(
-    heads: Heads, head: nn.Module, rows: Rows, schedule: Schedule, checkpoint: Path
+    heads: Heads,
+    head: nn.Module,
+    rows: Rows,
+    schedule: Schedule,
+    checkpoint: Path | None = None,
+    held_out: Rows | None = None,
 ) -> None:
-    """AdamW, with a rate that falls linearly to zero. It resumes from the last whole epoch."""
-    trained = {name: p for name, p in head.named_parameters() if p.requires_grad}
-    priors = [p for name, p in trained.items() if name.endswith("_prior")]
-    weights = [p for name, p in trained.items() if not name.endswith("_prior")]
-    groups = [
-        {"params": weights, "weight_decay": schedule.weight_decay},
-        {"params": priors, "lr": schedule.prior_rate, "weight_decay": 0.0, "eps": 1e-4},
-    ]
-    optimiser = torch.optim.AdamW(groups, lr=schedule.rate, fused=True)
-    batches = math.ceil(len(rows) / schedule.batch_size)
-    steps = schedule.epochs * batches
-    rates = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
-    )
-    device = heads.mean.device.type
-    if checkpoint.exists():
-        state = torch.load(checkpoint, map_location="cpu", weights_only=True)
-        head.load_state_dict(state["head"], strict=False)
-        optimiser.load_state_dict(state["optimiser"])
-        rates.load_state_dict(state["rates"])
-        torch.set_rng_state(state["random"])
-    done = rates.last_epoch  # torch's name for the step
-    with tqdm(
-        total=steps, initial=done, desc=checkpoint.stem, unit=" steps", mininterval=2
-    ) as progress:
-        for _ in range(done // batches, schedule.epochs):
-            for batch in np.array_split(torch.randperm(len(rows)).numpy(), batches):
-                with torch.autocast(device, torch.bfloat16, enabled=has_fast_bfloat16(device)):
-                    loss = heads.loss(rows[batch], schedule.dropout)
-                optimiser.zero_grad()
-                loss.backward()
-                optimiser.step()
-                rates.step()
-                progress.set_postfix(loss=loss.item(), refresh=False)
-                progress.update()
-            state = {
-                "head": trained,
-                "optimiser": optimiser.state_dict(),
-                "rates": rates.state_dict(),
-            }
-            with replacing(checkpoint) as scratch:
-                torch.save(state | {"random": torch.get_rng_state()}, scratch)
+    """Adam. With a `checkpoint`, it resumes from the last whole epoch."""
+    runs, batches = _runs(rows, schedule)
+    steps, device = schedule.epochs * batches, heads.mean.device.type
 
+    def rate(step: int) -> float:
+        return min((step + 1) / (_WARM_UP * steps), 1 - step / steps, 1) if schedule.decay else 1
 
-@torch.no_grad()
-def calibrate(heads: Heads, rows: Rows) -> tuple[float, float]:
-    """Set the temperature of the head that `rows` are for. Returns its loss and its accuracy."""
-    device = heads.mean.device
-    loss: Callable[[Tensor], Tensor]
-    if isinstance(rows, SenseRows):
-        slot, senses, candidates = 0, heads.senses, rows.candidates
-        logits = senses.logits(heads.queries(rows.vectors, rows.contexts), candidates)
-        logits += senses.prior(candidates) * torch.tensor(rows.prior[candidates.owners]).to(device)
-        best = candidates.starts[:-1] + padded(logits, candidates).argmax(1).cpu().numpy()
-        right = candidates.data[best, RIGHT]
-        loss = partial(candidate_loss, candidates=candidates)
-    elif isinstance(rows, TagRows):
-        slot, logits = 1, heads.tagger(heads.inputs(rows.vectors))
-        right = logits.argmax(1).cpu().numpy() == rows.tags
-        loss = partial(functional.cross_entropy, target=torch.tensor(rows.tags).to(device))
-    else:
-        assert isinstance(rows, MatchRows)
-        slot, logits = 2, heads.match_logits(rows)
-        right = (logits > 0).cpu().numpy() == rows.truth
-        truth = torch.tensor(rows.truth).to(device)
-        loss = partial(functional.binary_cross_entropy_with_logits, target=truth)
-    found = minimize_scalar(lambda t: loss(logits / t).item(), bounds=(0.25, 4), method="bounded")
-    heads.temperatures[slot] = found.x
-    return found.fun, float(right.mean())
+    with _training(head, schedule.parts) as trained:
+        optimisers = _optimisers(trained, schedule)
+        rates = [torch.optim.lr_scheduler.LambdaLR(optimiser, rate) for optimiser in optimisers]
+        stateful: list[Any] = [head, *optimisers, *rates]
+        best: tuple[float, dict[str, Tensor]] = (-1.0, {})
+        if checkpoint and checkpoint.exists():
+            states, best, random = torch.load(checkpoint, map_location="cpu", weights_only=True)
+            for item, state in zip(stateful, states, strict=True):
+                item.load_state_dict(state)
+            torch.set_rng_state(random)
+        done = rates[0].last_epoch  # torch's name for the step
+        title = checkpoint.stem.partition("-")[0] if checkpoint else "training"
+        with tqdm(total=steps, initial=done, desc=title, unit=" steps", mininterval=2) as progress:
+            for _ in range(done // batches, schedule.epochs):
+                for batch in np.array_split(torch.randperm(len(runs)).numpy(), batches):
+                    with torch.autocast(device, torch.bfloat16, enabled=has_fast_bfloat16(device)):
+                        loss = heads.loss(rows[runs[batch].data], schedule.dropout)
+                    head.zero_grad()
+                    loss.backward()
+                    for item in stateful[1:]:
+                        item.step()
+                    progress.set_postfix(loss=loss.item(), refresh=False)
+                    progress.update()
+                if schedule.keep_best and held_out:
+                    accuracy = calibrate(heads, held_out)[1]
+                    best = (accuracy, deepcopy(head.state_dict())) if accuracy > best[0] else best
+                if checkpoint:
+                    states = [item.state_dict() for item in stateful]
+                    with replacing(checkpoint) as scratch:
+                        torch.save((states, best, torch.get_rng_state()), scratch)
+        if best[1]:
+            head.load_state_dict(best[1])

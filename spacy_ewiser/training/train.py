@@ -2,134 +2,99 @@
 
 import hashlib
 import json
-import shutil
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 import torch
-from thinc.api import Config, get_torch_default_device
+from thinc.api import Config
 
 from ..bundle import Bundle, with_tuples
-from ..embeddings.views import join_views
-from ..encoders.checkpoint import EncoderSpec
-from ..encoders.encoder import Encoder
 from ..files import write_bytes
 from ..heads.heads import Heads, HeadSpec
-from ..heads.rows import RIGHT, Rows, SenseRows
+from ..heads.rows import RIGHT, SenseRows
 from ..heads.structured import quantise
-from ..inventory.index import INDEX_FILE, Index
-from ..inventory.lexicon import Lexicon
-from ..inventory.multiwords import MultiwordFinder
-from ..supervision import judged_match_rows, sense_rows, tag_rows, unit_vectors
-from .loop import Schedule, calibrate, train_head
-from .silver import label_definitions
-from .vectors import Encoded, encoded, open_encoder
+from .calibration import calibrate, fit_topic_weights
+from .data import DEFINITIONS, SILVER, SUMMARIES, Data
+from .loop import Schedule, train_head
+from .synsets import synset_vectors
 
-_HEADS = ("tagger", "senses", "judge")  # in this order, since each needs those before it
-_DEFINITIONS, _SUMMARIES = "definitions", "summaries"  # a doc a synset, in the index's order
-_SILVER = "silver-definitions"  # not a file: its labels are made while training
-
-
-class _Data:
-    """A config's corpora, encoded on first need and then read from the cache."""
-
-    def __init__(self, config: Path, corpus: Path, cache: Path) -> None:
-        self.config, self.corpus, self.cache = Config().from_disk(config), corpus, cache
-        self.device = str(get_torch_default_device())
-        self.index = Index.from_bytes((corpus / INDEX_FILE).read_bytes())
-        self.finder = MultiwordFinder(Lexicon(self.index))
-        # int8, so that the heads learn from the vectors that they will get.
-        self.encoder = self._open(self.config["encoder"], "int8")
-
-    def _open(self, section: dict, precision: str) -> Encoder:
-        return open_encoder(EncoderSpec(**with_tuples(section)), precision, self.device)
-
-    def texts(self, name: str) -> Iterator[Encoded]:
-        return encoded(self.corpus / f"{name}.spacy", self.encoder, self.cache)
-
-    def rows(self, head: str, names: list[str], heads: Heads | None = None) -> Rows:
-        """`heads` has the tagger, which making the silver labels needs."""
-        lexicon, parts = self.finder.lexicon, []
-        for name in names:
-            counted = name in self.config["prior"]["corpora"]
-            prior = float(counted or name in self.config["training"]["senses"]["calibration"])
-            builders: dict[str, Callable[..., Rows]] = {
-                "tagger": tag_rows,
-                "senses": partial(sense_rows, lexicon, prior=prior, counted=counted),
-                "judge": partial(judged_match_rows, self.finder),
-            }
-            if heads and name == _SILVER:
-                texts = label_definitions(
-                    self.texts(_DEFINITIONS), heads, lexicon, self.sentence_view
-                )
-            else:
-                texts = self.texts(name)
-            parts += [builders[head](words, v, labels) for words, labels, v in texts if labels]
-        return type(parts[0]).concatenate(parts)
-
-    def definition_view(self) -> np.ndarray:
-        """For each synset, halfway between its lemma's vector and the mean of its definition."""
-        rows = []
-        for words, labels, vectors in self.texts(_DEFINITIONS):
-            everything = range(len(words))
-            units = [labels[0].tokens if labels else everything, everything]
-            rows.append(unit_vectors(vectors, units).mean(axis=0, dtype=np.float32))
-        return np.stack(rows)
-
-    @cached_property
-    def sentence_view(self) -> np.ndarray:
-        encoder = self._open(self.config["synsets"]["sentence_encoder"], "bfloat16")
-        texts = encoded(self.corpus / f"{_SUMMARIES}.spacy", encoder, self.cache, pooled=True)
-        return np.concatenate([vector for _, _, vector in texts])
+# Each stage and the head that it trains, in this order, since each needs those before it.
+STAGES = {"tagger": "tagger", "senses": "senses", "thaw": "senses", "judge": "judge"}
 
 
 def encode(config: Path, corpus: Path, cache: Path, done: Path) -> None:
     """`done` stands for the cache as the step's output, since spaCy checksums outputs."""
-    data = _Data(config, corpus, cache)
-    stages = data.config["training"].values()
-    names = {name for stage in stages for name in (*stage["corpora"], *stage["calibration"])}
-    files = sorted(names - {_SILVER} | {_DEFINITIONS})
-    counts = {name: sum(1 for _ in data.texts(name)) for name in files}
-    counts[_SUMMARIES] = len(data.sentence_view)
+    data = Data(Config().from_disk(config), corpus, cache)
+    stages, views = data.config["training"].values(), data.config["synsets"].get("views", {})
+    names = {name for stage in stages for name in stage.get("corpora", []) + stage["calibration"]}
+    if SILVER in names or views.get("definition"):
+        names.add(DEFINITIONS)
+    counts = {name: sum(1 for _ in data.texts(name)) for name in sorted(names - {SILVER})}
+    if SILVER in names or views.get("sentence"):
+        counts[SUMMARIES] = len(data.sentence_view)
     write_bytes(done, json.dumps(counts, indent=2).encode())
 
 
 def fit(config: Path, corpus: Path, cache: Path, model: Path) -> None:
-    data = _Data(config, corpus, cache)
-    recipe = hashlib.sha256()
-    for path in (config, *sorted(corpus.iterdir())):
-        recipe.update(path.read_bytes())
-    checkpoints = cache / f"checkpoints-{recipe.hexdigest()[:12]}"
-    torch.manual_seed(data.config["model"]["seed"])
-    heads = _initial_heads(data)
-    for name in _HEADS:
-        stage = dict(data.config["training"][name])
-        rows, held_out = (data.rows(name, stage.pop(k), heads) for k in ("corpora", "calibration"))
-        train_head(heads, getattr(heads, name), rows, Schedule(**stage), checkpoints / f"{name}.pt")
+    data = Data(Config().from_disk(config), corpus, cache)
+    checkpoints = checkpoint_files(data, data.config, cache / "checkpoints")
+    fitted(data, data.config, checkpoints).save(model)
+    for file in checkpoints.values():
+        file.unlink(missing_ok=True)
+
+
+def recipe_digest(data: Data, recipe: dict) -> str:
+    text = json.dumps([recipe, data.digest], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def checkpoint_files(data: Data, config: Config, folder: Path) -> dict[str, Path]:
+    """A file for each stage, named by all that leads up to it."""
+    files, stages = {}, {}
+    for name in STAGES:
+        stages[name] = config["training"].get(name)
+        files[name] = folder / f"{name}-{recipe_digest(data, config | {'training': stages})}.pt"
+    return files
+
+
+def fitted(data: Data, config: Config, checkpoints: dict[str, Path]) -> Bundle:
+    """`config` may differ from that of `data` in all but its encoder and its prior's corpora."""
+    torch.manual_seed(config["model"]["seed"])
+    bundle = _untrained(data, config)
+    heads = bundle.heads
+    for name, head in STAGES.items():
+        stage = dict(config["training"].get(name, {}))
+        if not stage.get("epochs"):
+            continue
+        stage.setdefault("corpora", config["training"][head]["corpora"])
+        rows, held_out = (data.rows(head, stage.pop(k), heads) for k in ("corpora", "calibration"))
+        train_head(
+            heads, getattr(heads, head), rows, Schedule(**stage), checkpoints[name], held_out
+        )
         if name == "senses":
-            heads.senses.order_weight.fill_(data.config["prior"]["order_weight"])
-            heads.senses.count_prior.data *= data.config["prior"]["count_weight"]
+            heads.senses.order_weight.fill_(config["prior"]["order_weight"])
+            heads.senses.count_prior.data *= config["prior"]["count_weight"]
         loss, accuracy = calibrate(heads, held_out)
+        if isinstance(held_out, SenseRows) and heads.spec.topic_reach:
+            loss, accuracy = fit_topic_weights(heads, held_out)
         print(f"{name}: {len(rows):,} rows; held out, loss {loss:.3f} and accuracy {accuracy:.1%}")
         del rows
-    Bundle(tuple(data.config["model"]["languages"]), data.encoder.spec, heads).save(model)
-    shutil.rmtree(checkpoints)
+    return bundle
 
 
-def _initial_heads(data: _Data) -> Heads:
-    """Untrained, with `O` and with the statistics of the prior's corpora."""
-    rows = cast(SenseRows, data.rows("senses", data.config["prior"]["corpora"]))
+def _untrained(data: Data, config: Config) -> Bundle:
+    """With `O` and with the statistics of the prior's corpora."""
+    rows = cast(SenseRows, data.rows("senses", config["prior"]["corpora"]))
     sample, candidates = rows.vectors, rows.candidates.data
     mean, deviation = sample.mean(0, dtype=np.float32), sample.std(0, dtype=np.float32) + 1e-6
-    settings = data.config["synsets"]
-    views = [data.definition_view() / deviation, data.sentence_view]
-    vectors = join_views(views, [settings["definition_weight"], 1.0], settings["width"])
-    spec = HeadSpec(width=len(mean), **with_tuples(data.config["heads"]))
-    heads = Heads(spec, data.index, *quantise(vectors))
+    vectors, space = synset_vectors(data, config["synsets"], rows, deviation)
+    spec = HeadSpec(width=len(mean), **with_tuples(config["heads"]))
+    columns, bits = vectors.std(0) + 1e-9, config["synsets"]["bits"]
+    heads = Heads(spec, data.index, *quantise(vectors / columns, bits))
+    heads.senses.output.column_scales[:] = torch.from_numpy(columns)
     heads.mean[:], heads.deviation[:] = torch.from_numpy(mean), torch.from_numpy(deviation)
     counts = np.bincount(candidates[:, 0], candidates[:, RIGHT], len(heads.senses.counts))
     heads.senses.counts[:] = torch.from_numpy(counts)
-    return heads.to(data.device)
+    languages = tuple(config["model"]["languages"])
+    return Bundle(languages, data.encoder.spec, heads.to(data.device), space)

@@ -1,23 +1,20 @@
 """Encode each corpus once, into shards that a killed run picks up from."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 from spacy.tokens import Doc
-from tqdm import tqdm
 
-from ..encoders.checkpoint import EncoderSpec, fingerprint, load_checkpoint
-from ..encoders.encoder import Encoder
+from ..encoders.checkpoint import EncoderSpec, pinned
+from ..encoders.encoder import BulkEncoder, Encoder
 from ..files import replacing
 from ..pipeline import records
 from ..pipeline.docs import on_words, select
 from ..reading import Reading
 from ..words import Words
-from .convert import read_docs
 
 _SHARD_WORDS = 50_000
 
@@ -35,25 +32,28 @@ def has_fast_bfloat16(device: str) -> bool:
 def open_encoder(spec: EncoderSpec, precision: str, device: str) -> Encoder:
     if precision == "bfloat16" and not has_fast_bfloat16(device):
         precision = "float32"
-    found = fingerprint(load_checkpoint(spec)[0], spec.depth)
-    return Encoder(replace(spec, fingerprint=found), precision, device)
+    return BulkEncoder(pinned(spec), precision, device)
 
 
-def encoded(path: Path, encoder: Encoder, cache: Path, pooled: bool = False) -> Iterator[Encoded]:
+def encoded(
+    docs: Iterable[Doc], encoder: Encoder, cache: Path | None = None, pooled: bool = False
+) -> Iterator[Encoded]:
     """Each doc's words, labels and float16 vectors: one a word, or their mean if `pooled`."""
     recipe = hashlib.sha256(repr((encoder.spec, encoder.precision, pooled)).encode()).hexdigest()
-    count, docs = read_docs(path)
-    docs = iter(tqdm(docs, desc=path.stem, total=count, unit=" docs", mininterval=2))
     for shard in _shards(map(_labelled, docs)):
         texts = [words for words, _ in shard]
         # Named by content, so that a change of labels alone encodes nothing.
         content = repr([(w.forms, w.spaces, w.sentence_ends) for w in texts])
-        file = cache / recipe[:12] / f"{hashlib.sha256(content.encode()).hexdigest()[:20]}.npy"
-        if not file.exists():
+        name = f"{recipe[:12]}/{hashlib.sha256(content.encode()).hexdigest()[:20]}.npy"
+        if cache and (cache / name).exists():
+            table = np.asarray(np.load(cache / name, mmap_mode="r"))
+        else:
             tables = [t.mean(0, keepdims=True) if pooled else t for t in encoder.encode(texts)]
-            with replacing(file) as scratch, scratch.open("wb") as out:
-                np.save(out, np.concatenate(tables, dtype=np.float16))
-        table, start = np.asarray(np.load(file, mmap_mode="r")), 0
+            table = np.concatenate(tables, dtype=np.float16)
+            if cache:
+                with replacing(cache / name) as scratch, scratch.open("wb") as out:
+                    np.save(out, table)
+        start = 0
         for words, labels in shard:
             end = start + (1 if pooled else len(words))
             yield words, labels, table[start:end]

@@ -1,0 +1,97 @@
+"""What `ewiser finetune` gains from 200 labels of a MASC genre, and what it costs on ALL.
+
+    python benchmarks/finetuning.py ASSETS GENRE...
+
+Every other document gives the labels. The rest are scored, as raw text, on the same lemmas.
+"""
+
+import argparse
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import spacy
+
+from spacy_ewiser import ids
+from spacy_ewiser.corpora import raganato
+from spacy_ewiser.corpora.masc import read_masc
+from spacy_ewiser.evaluation import answers, report
+from spacy_ewiser.inventory.index import shipped_index
+from spacy_ewiser.pipeline.docs import unit_tokens
+
+LABELS = 200
+INDEX = shipped_index()
+
+
+def split(documents):
+    """Lines of JSONL, and for each other document the labels to score."""
+    units = [(d, u) for d in documents[::2] for u in d.units]
+    chosen = random.Random(0).sample(units, LABELS)
+    lines = []
+    for document in documents[::2]:
+        own = [u for d, u in chosen if d is document]
+        spans = [{"start": u.spans[0][0], "end": u.spans[0][1], "label": u.keys} for u in own]
+        lines.append(json.dumps({"text": document.text, "spans": spans}))
+    lemmas = {lemma_of(unit) for _, unit in chosen}
+    return lines, [(d, [u for u in d.units if lemma_of(u) in lemmas]) for d in documents[1::2]]
+
+
+def lemma_of(unit):
+    return unit.lemma, ids.key_pos(unit.keys[0])
+
+
+def accuracy(docs, test):
+    right = [
+        doc[tokens[0]]._.synset_id in map(INDEX.key_synsets.get, unit.keys)
+        for doc, (_, units) in zip(docs, test, strict=True)
+        for unit, tokens in zip(units, unit_tokens(doc, units), strict=True)
+    ]
+    return 100 * sum(right) / len(right), len(right)
+
+
+def pipeline(**config):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("ewiser", config=config)
+    return nlp
+
+
+def f1(documents, source):
+    instances = raganato.instances(documents)
+    readings = answers.run(pipeline(source=source, **answers.GIVEN), documents, raw=False)
+    keys = report.as_keys(instances, readings, INDEX)
+    return 100 * report.report("ALL", instances, keys, INDEX)["ALL"].score.f1
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("assets", type=Path)
+    parser.add_argument("genres", nargs="+")
+    args = parser.parse_args()
+    masc = list(read_masc(args.assets / "masc/masc.zip", INDEX.key_synsets))
+    everything = raganato.read_corpus(args.assets / "english/ALL/ALL.data.xml", INDEX.key_synsets)
+    print(f"ALL before: {f1(everything, None):.2f}")
+    for genre in args.genres:
+        lines, test = split([d for d in masc if d.name.split("/")[1] == genre])
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "labels.jsonl").write_text("\n".join(lines))
+            command = ["finetune", "labels.jsonl", "--skip-bad", "-o", "model"]
+            start = time.perf_counter()
+            subprocess.run([sys.executable, "-m", "spacy_ewiser", *command], cwd=folder, check=True)
+            taken, model = time.perf_counter() - start, f"{folder}/model"
+            (before, count), (after, _) = (
+                accuracy(pipeline(source=source).pipe(d.text for d, _ in test), test)
+                for source in (None, model)
+            )
+            print(
+                f"{genre}: {taken:.0f} s; {before:.1f} to {after:.1f} on {count} labels; "
+                f"ALL {f1(everything, model):.2f}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

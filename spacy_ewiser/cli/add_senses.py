@@ -1,0 +1,27 @@
+"""`ewiser add-senses`: give a model your own senses, from their glosses."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from ..corpora.senses_file import read_senses
+from ..formats.escapes import visible
+from ..training.add_senses import add_senses
+from . import adapting
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    columns = "a table with lemmas, pos and gloss, and maybe examples and hypernym"
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=columns)
+    adapting.add_model_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    adapting.check_model_output(args.output)
+    entries = [entry for path in args.files for entry in read_senses(path)]
+    bundle = adapting.starting_model(args)
+    bundle, added = add_senses(bundle, entries, adapting.encoder_of(bundle, args))
+    bundle.save(args.output)
+    for sense in added:
+        print(*map(visible, (sense.name, sense.id, sense.lexname, sense.gloss)), sep="\t")
+    print(f"The model is in {args.output}.", file=sys.stderr)

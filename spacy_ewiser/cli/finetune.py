@@ -1,0 +1,21 @@
+"""`ewiser finetune`: adapt a model to your own labels."""
+
+import argparse
+import sys
+
+from ..training.finetune import finetune
+from . import adapting
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    adapting.add_label_options(parser)
+    adapting.add_model_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    adapting.check_model_output(args.output)
+    bundle = adapting.starting_model(args)
+    docs = adapting.labelled_docs(bundle, args)
+    count = finetune(bundle, docs, adapting.encoder_of(bundle, args))
+    bundle.save(args.output)
+    print(f"The model learned from {count:,} labels, and is in {args.output}.", file=sys.stderr)
