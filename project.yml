@@ -64,7 +64,6 @@ commands:
       - spacy_ewiser/training/calibration.py
       - spacy_ewiser/training/data.py
       - spacy_ewiser/training/loop.py
-      - spacy_ewiser/training/silver.py
       - spacy_ewiser/training/synsets.py
       - spacy_ewiser/training/train.py
     outputs:

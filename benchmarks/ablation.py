@@ -20,7 +20,8 @@ SETS = ("semcor-dev", "semeval2015", "masc-dev", "examples-dev")
 SENSES_ONLY = {"training.tagger.epochs": 0, "training.judge.epochs": 0}
 WITHOUT = {
     "no graph": {"heads.relations": []},
-    "no lexicographer files or frames in O": {
+    "O from the sentence encoder alone": {
+        "synsets.views.definition": 0,
         "synsets.views.lexname": 0,
         "synsets.views.frames": 0,
     },
@@ -46,6 +47,10 @@ def main():
         rows.prior[:] = 1  # as for a user's text
     tests[-1].tokens[:] = 1000  # each example stands alone
     print(f"| | {' | '.join(f'{n} ({len(r):,})' for n, r in zip(SETS, tests, strict=True))} |")
+    for title, changes in WITHOUT.items():
+        config = Config().from_disk(args.config, overrides=changes | SENSES_ONLY)
+        checkpoints = checkpoint_files(data, config, args.cache / "ablation")
+        show(title, fitted(data, config, checkpoints).heads, tests)
 
     def whole():
         return Bundle.load(args.model).heads.to(data.device)
@@ -58,10 +63,6 @@ def main():
     heads.senses.count_prior.data.zero_()
     heads.senses.order_weight.zero_()
     show("no frequency prior", heads, tests)
-    for title, changes in WITHOUT.items():
-        config = Config().from_disk(args.config, overrides=changes | SENSES_ONLY)
-        checkpoints = checkpoint_files(data, config, args.cache / "ablation")
-        show(title, fitted(data, config, checkpoints).heads, tests)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from spacy_ewiser.inventory.index import shipped_index
 from spacy_ewiser.metrics import score_answers
 from spacy_ewiser.pipeline.docs import given_doc
 
+OWN_ENCODER = "FacebookAI/roberta-large"
 THRESHOLDS = (0.0, 0.3, 0.5, 0.7, 0.9)
 RETYPINGS = {
     "in capitals": str.upper,
@@ -32,7 +33,8 @@ RETYPINGS = {
 def pipeline(before=None, **config):
     nlp = spacy.load(before) if before == "en_core_web_sm" else spacy.blank("en")
     if before and not nlp.pipe_names:
-        nlp.add_pipe("transformer", config={"model": {"name": before}})
+        cut = {"num_hidden_layers": 12} if before == OWN_ENCODER else {}  # to save time
+        nlp.add_pipe("transformer", config={"model": {"name": before, "transformer_config": cut}})
         nlp.initialize()
     nlp.add_pipe("ewiser", config=config)
     return nlp
@@ -100,17 +102,15 @@ def main():
         error = report.calibration(instances, readings, shipped_index())
         print(f"{title}: F1 {f1:.2f}, calibration error {error:.3f}", flush=True)
 
-    for before in (None, "en_core_web_sm", "roberta-base", "distilbert/distilbert-base-uncased"):
+    for before in (None, "en_core_web_sm", OWN_ENCODER, "distilbert/distilbert-base-uncased"):
         nlp = pipeline(before, **answers.GIVEN)
         show(f"given, after {before}", given_after_other_pipes(nlp, documents))
-    exact = pipeline(precision="float32", **answers.GIVEN)
-    show("given, float32", answers.run(exact, documents, raw=False))
-    for before in ("en_core_web_sm", "roberta-base", None):
+    for before in ("en_core_web_sm", None):
         nlp = pipeline(before)
         readings = answers.run(nlp, documents, raw=True)
         show(f"raw, after {before}", readings)
     coverage(*report.outcomes(instances, readings, shipped_index()), len(instances), args.plot)
-    sentences = [d.text[start:end] for d in documents for start, end in d.sentences][::2]
+    sentences = [d.text[start:end] for d in documents for start, end in d.sentences][::5]
     for name, retype in RETYPINGS.items():
         print(f"a sentence {name}: {agreement(nlp, sentences, retype):.1%} the same", flush=True)
 

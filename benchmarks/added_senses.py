@@ -120,7 +120,7 @@ def main():
     reported = list(chosen)[HALF:]
     for hypernyms in (False, True):
         entries = list(entries_for(reported, wordnet, bundle.heads.senses.index, hypernyms))
-        edited, added = add_senses(bundle, entries, data.encoder)
+        edited, added = add_senses(bundle, entries, data.encoder.spec)
         new_ids = {old: sense.id for old, sense in zip(reported, added, strict=True)}
         won, taken = shares(edited, new_ids, chosen, data.index, examples)
         print(f"hypernyms {hypernyms}: they win {won}, and take {taken}", flush=True)

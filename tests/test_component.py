@@ -249,7 +249,7 @@ def test_a_damaged_model_names_the_file(make_nlp, tiny_model, tmp_path, name, da
 def test_a_model_in_format_1_gives_the_same_senses(tiny_model, make_nlp, tmp_path):
     files = {path.name: path.read_bytes() for path in tiny_model.iterdir()}
     manifest = json.loads(files.pop("manifest.json"))
-    del files["space.safetensors"], manifest["sentence_encoder"]
+    del files["space.safetensors"], manifest["sentence_encoder"], manifest["encoder"]["lead"]
     for name in ("heads.safetensors", "index.safetensors"):
         arrays = safetensors.numpy.load(files[name])
         old = arrays.keys() - {"senses.sense_bias", "topic_weights", "frames"}

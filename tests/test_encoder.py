@@ -42,6 +42,16 @@ def test_a_word_is_the_mean_of_its_pieces_in_the_summed_layers(tiny_spec):
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
+def test_a_lead_is_read_before_each_window_and_gets_no_vector(tiny_spec):
+    spec, nlp = replace(tiny_spec, lead=" the"), spacy.blank("en")
+    (led,) = Encoder(spec, "float32").encode([select(nlp("river bank")).words])
+    (plain,) = Encoder(tiny_spec, "float32").encode([select(nlp("the river bank")).words])
+    np.testing.assert_allclose(led, plain[1:], atol=1e-5)
+    windows = Encoder(spec).layout(WORDS[2]).windows
+    assert len(windows) > 1 and len({w[1] for w in windows}) == 1
+    assert max(map(len, windows)) <= spec.window
+
+
 def test_int8_is_close_to_float32(tiny_spec):
     fast, exact = (
         np.concatenate(list(Encoder(tiny_spec, p).encode(WORDS))) for p in ("int8", "float32")

@@ -33,11 +33,9 @@ SAMPLES = [
     ("The data look better now.", {"data": "data%1", "look": "look%2", "better": "better%3"}),
     ("She posted a selfie.", {"selfie": "not in WordNet"}),
     ("A crane lifted the beam.", {"crane": "crane.n.04"}),
-    pytest.param(
-        "A crane waded in the marsh.",
-        {"crane": "crane.n.05"},
-        marks=pytest.mark.xfail(strict=True, reason="a topic alone rarely beats a dominant sense"),
-    ),
+    ("A crane waded in the marsh.", {"crane": "crane.n.05"}),
+    ("Banks raised rates.", {"Banks": "bank%1:14"}),
+    ("Water boils quickly.", {"Water": "water%1"}),
 ]
 
 
@@ -78,4 +76,4 @@ def test_the_model_card_has_the_score_of_these_weights(data):
     card = (SHIPPED_MODELS / "en" / "README.md").read_text()
     stated = float(card.partition("lemmas and tags |")[2].split()[0])
     assert f1 == pytest.approx(stated, abs=0.3)  # int8 differs a little between processors
-    assert f1 >= 78.5
+    assert f1 >= 80.1

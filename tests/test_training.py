@@ -21,7 +21,6 @@ from spacy_ewiser.pipeline.docs import select
 from spacy_ewiser.reading import Reading
 from spacy_ewiser.supervision import context_vectors, sense_rows
 from spacy_ewiser.training.loop import Schedule, train_head
-from spacy_ewiser.training.silver import label_definitions
 
 ROOT = Path(__file__).parents[1]
 LABELS = {
@@ -113,18 +112,6 @@ def test_a_context_leaves_out_the_unit_and_marks_and_weighs_short_words_less():
     words = select(spacy.blank("en")("ace turned , rivers down")).words
     (context,) = context_vectors(words, np.eye(5, dtype="f4"), [(1, 4)])
     np.testing.assert_allclose(context, [0.2, 0, 0, 0.8, 0, 1.25])
-
-
-def test_silver_labels_need_a_neighbour_or_a_clear_lead(tiny_model, tiny_index):
-    heads = Bundle.load(tiny_model).heads
-    heads.tagger.output.bias.data[ids.NOUN] = 99
-    words = select(spacy.blank("en")("thing : a glass")).words
-    definitions = [(words, [Reading((0,))], np.zeros((4, 32), "f4"))] * len(tiny_index)
-    rows, glosses = tiny_index.synset_rows, np.eye(len(tiny_index))
-    glosses[rows["14881303-n"]] = glosses[rows["09411430-n"]]
-    found = list(label_definitions(definitions, heads, Lexicon(tiny_index), glosses))
-    assert found[rows["09411430-n"]][1] == [Reading.label([3], ["14881303-n"])]
-    assert found[rows["09213565-n"]][1] == []
 
 
 def test_the_prior_leaves_out_a_texts_own_labels(tiny_model, tiny_index):

@@ -20,7 +20,7 @@ def run(args: argparse.Namespace) -> None:
     adapting.check_model_output(args.output)
     entries = [entry for path in args.files for entry in read_senses(path)]
     bundle = adapting.starting_model(args)
-    bundle, added = add_senses(bundle, entries, adapting.encoder_of(bundle, args))
+    bundle, added = add_senses(bundle, entries, adapting.encoder_of(bundle, args).spec)
     bundle.save(args.output)
     for sense in added:
         print(*map(visible, (sense.name, sense.id, sense.lexname, sense.gloss)), sep="\t")

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,8 @@ class EncoderSpec:
     layers: tuple[int, ...]  # to sum; 0 is the embeddings
     window: int  # pieces
     fingerprint: str = ""  # of the weights; empty to accept any
+    # Text to put before each window, since some encoders blur a window's first word.
+    lead: str = field(default="", repr=False)
 
     @property
     def depth(self) -> int:

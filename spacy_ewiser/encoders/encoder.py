@@ -78,6 +78,7 @@ class Encoder:
         # With a space before it, the first word is split like any other.
         encoding = tokenizer.encode(" " + "".join(spaced).rstrip())
         opening, *pieces, closing = encoding.ids
+        lead = self._lead()
         offsets = np.array(encoding.offsets[1:-1], dtype=np.int64).reshape(-1, 2)
         starts = starts_of(list(map(len, spaced)))[:-1] + 1
         first_pieces = np.searchsorted(offsets[:, 1], starts, side="right")
@@ -86,21 +87,32 @@ class Encoder:
             *end_pieces[np.array(words.sentence_ends[:-1], dtype=int) - 1].tolist(),
             len(pieces),
         ]
-        windows = [[opening, *pieces[a:b], closing] for a, b in pack(cuts, self.spec.window - 2)]
-        return Layout(windows or [[opening, closing]], first_pieces, end_pieces)
+        runs = pack(cuts, self.spec.window - 2 - len(lead)) or [(0, 0)]
+        windows = [[opening, *lead, *pieces[a:b], closing] for a, b in runs]
+        return Layout(windows, first_pieces, end_pieces)
+
+    def _lead(self) -> list[int]:
+        return self.load()[0].encode(self.spec.lead, add_special_tokens=False).ids
 
     def encode(self, texts: Iterable[Words]) -> Iterator[np.ndarray]:
         """A words-by-width float32 array for each text. Later texts are encoded meanwhile."""
         _, backend = self.load()
+        skipped = 1 + len(self._lead())
         ahead, layouts = tee(map(self.layout, texts))
         states = backend.map(window for layout in ahead for window in layout.windows)
         for windows, first, end in layouts:
-            table = np.concatenate([next(states)[1:-1] for _ in windows])
+            table = np.concatenate([next(states)[skipped:-1] for _ in windows])
             end = np.maximum(first, end)
             yield mean_rows(table, ranges(first, end), end - first)
 
 
 class BulkEncoder(Encoder):
-    """Quicker on many short texts, but a text's int8 vectors depend a little on the others."""
+    """For training text: quicker, but a short text's int8 vectors depend a little on the others.
+
+    It has no lead, so that the heads also learn first words as a transformer pipe gives them.
+    """
 
     _onnx_backend = BulkOnnxBackend
+
+    def _lead(self) -> list[int]:
+        return []

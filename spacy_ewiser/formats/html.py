@@ -69,7 +69,8 @@ def _word(token: Token) -> str:
     senses = extensions.senses(token)[:_CANDIDATES_SHOWN]
     best, chance = senses[0]
     card = "".join(
-        f"<span>{p:.0%}</span><b>{escape(synset.name())}</b><span>{escape(synset.definition())}</span>"
+        f"<span>{p:.0%}</span><b>{escape(synset.name())}</b>"
+        f"<span>{escape(visible(synset.definition()))}</span>"
         for synset, p in senses
     )
     return (

@@ -29,7 +29,7 @@ def on_layer(bundle: Bundle, tok2vec: Model, docs: Iterable[Doc]) -> Bundle:
 
 
 def on_encoder(bundle: Bundle, section: dict[str, Any], docs: Iterable[Doc]) -> Bundle:
-    if section.keys() != {"name", "layers", "window"}:
+    if section.keys() - {"lead"} != {"name", "layers", "window"}:
         raise SettingError(f"`encoder` needs name, layers and window, not {sorted(section)}.")
     spec = pinned(EncoderSpec(**with_tuples(section)))
     texts = [select(doc[:_SAMPLE_WORDS].as_doc()).words for doc in islice(docs, _SAMPLE_DOCS)]

@@ -15,7 +15,8 @@ from ..bundle import Bundle
 from ..corpora import glosses
 from ..corpora.document import Document
 from ..corpora.senses_file import SenseEntry
-from ..embeddings.views import fact_views
+from ..embeddings.views import Space, fact_views
+from ..encoders.checkpoint import EncoderSpec
 from ..encoders.encoder import Encoder
 from ..errors import CorpusError, ModelError
 from ..heads.transfer import for_index
@@ -27,14 +28,14 @@ from ..pipeline.docs import labelled_doc
 from .data import definition_vector
 from .vectors import Encoded, encoded
 
-# Chosen on senses that were taken out of the model: benchmarks/adapting.py.
+# Chosen on senses that were taken out of the model: benchmarks/added_senses.py.
 _NEIGHBOURS = 3  # the nearest synsets stand in for the relations that a new one lacks
 _BIAS = 1.0  # a user adds a sense that occurs, and no count says so
 _EXAMPLE_WEIGHT = 0.5  # against 1 for the gloss
 
 
 def add_senses(
-    bundle: Bundle, entries: Sequence[SenseEntry], encoder: Encoder
+    bundle: Bundle, entries: Sequence[SenseEntry], spec: EncoderSpec
 ) -> tuple[Bundle, list[AddedSense]]:
     space, index = bundle.space, bundle.heads.senses.index
     if space is None or "centroid" in space.tables:
@@ -45,7 +46,8 @@ def add_senses(
     names = SynsetNames(index)
     _refuse_repeats(entries, index)
     hypernyms = [[_hypernym(entry, name, names) for name in entry.hypernyms] for entry in entries]
-    views = _text_views(bundle, entries, encoder)
+    encoder = Encoder(replace(spec, lead=""))  # as the definitions in `O` were read
+    views = _text_views(space, entries, encoder, bundle.heads.deviation.cpu().numpy())
     editor, added = IndexEditor(index), []
     nearest = _nearest(bundle, entries, space.embed(views))
     for entry, above, near in zip(entries, hypernyms, nearest, strict=True):
@@ -78,22 +80,24 @@ def _hypernym(entry: SenseEntry, name: str, names: SynsetNames) -> str:
 
 
 def _text_views(
-    bundle: Bundle, entries: Sequence[SenseEntry], encoder: Encoder
+    space: Space, entries: Sequence[SenseEntry], encoder: Encoder, deviation: np.ndarray
 ) -> dict[str, np.ndarray]:
     nlp = spacy.blank("en")
 
     def read(documents: list[Document], encoder: Encoder, pooled: bool) -> Iterator[Encoded]:
         return encoded((labelled_doc(nlp, d, {"": ""}) for d in documents), encoder, pooled=pooled)
 
-    definitions = [glosses.definition(entry.lemmas[0], entry.gloss, "") for entry in entries]
-    vectors = np.stack(list(map(definition_vector, read(definitions, encoder, pooled=False))))
-    views = {"definition": vectors / bundle.heads.deviation.cpu().numpy()}
-    if bundle.space and bundle.space.sentence_encoder:
+    views = {}
+    if "definition" in space.tables:
+        definitions = [glosses.definition(entry.lemmas[0], entry.gloss, "") for entry in entries]
+        vectors = np.stack(list(map(definition_vector, read(definitions, encoder, pooled=False))))
+        views["definition"] = vectors / deviation
+    if space.sentence_encoder:
         documents = []
         for entry in entries:
             examples = [Document("", example) for example in entry.examples]
             documents += [glosses.summary(entry.lemmas, entry.gloss), *examples]
-        texts = read(documents, Encoder(bundle.space.sentence_encoder, "float32"), pooled=True)
+        texts = read(documents, Encoder(space.sentence_encoder, "float32"), pooled=True)
         means = []
         for entry in entries:
             weights = [1.0] + [_EXAMPLE_WEIGHT / len(entry.examples) for _ in entry.examples]

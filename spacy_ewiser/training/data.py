@@ -11,18 +11,15 @@ from thinc.api import Config, get_torch_default_device
 from ..bundle import with_tuples
 from ..encoders.checkpoint import EncoderSpec
 from ..encoders.encoder import Encoder
-from ..heads.heads import Heads
 from ..heads.rows import Rows
 from ..inventory.index import INDEX_FILE, Index
 from ..inventory.lexicon import Lexicon
 from ..inventory.multiwords import MultiwordFinder
 from ..supervision import judged_match_rows, sense_rows, tag_rows, unit_vectors
 from .convert import read_docs
-from .silver import label_definitions
 from .vectors import Encoded, encoded, open_encoder
 
 DEFINITIONS, SUMMARIES = "definitions", "summaries"  # a doc a synset, in the index's order
-SILVER = "silver-definitions"  # not a file: its labels are made while training
 
 
 class Data:
@@ -49,16 +46,15 @@ class Data:
         docs = read_docs(self.corpus / f"{name}.spacy")
         return encoded(docs, encoder or self.encoder, self.cache, pooled=encoder is not None)
 
-    def rows(self, head: str, names: Sequence[str], heads: Heads | None = None) -> Rows:
-        """`heads` has the tagger, which making the silver labels needs."""
+    def rows(self, head: str, names: Sequence[str]) -> Rows:
         self._rows = {key: rows for key, rows in self._rows.items() if key[0] == head}
         for name in names:
             if (head, name) not in self._rows:
-                self._rows[head, name] = self._corpus_rows(head, name, heads)
+                self._rows[head, name] = self._corpus_rows(head, name)
         parts = [self._rows[head, name] for name in names]
         return type(parts[0]).concatenate(parts)
 
-    def _corpus_rows(self, head: str, name: str, heads: Heads | None) -> Rows:
+    def _corpus_rows(self, head: str, name: str) -> Rows:
         lexicon, counted = self.finder.lexicon, name in self.config["prior"]["corpora"]
         prior = float(counted or name in self.config["training"]["senses"]["calibration"])
         builders: dict[str, Callable[..., Rows]] = {
@@ -66,10 +62,7 @@ class Data:
             "senses": partial(sense_rows, lexicon, prior=prior, counted=counted),
             "judge": partial(judged_match_rows, self.finder),
         }
-        if heads and name == SILVER:
-            texts = label_definitions(self.texts(DEFINITIONS), heads, lexicon, self.sentence_view)
-        else:
-            texts = self.texts(name)
+        texts = self.texts(name)
         parts = [builders[head](words, v, labels) for words, labels, v in texts if labels]
         return type(parts[0]).concatenate(parts)
 

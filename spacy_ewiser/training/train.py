@@ -15,7 +15,7 @@ from ..heads.heads import Heads, HeadSpec
 from ..heads.rows import RIGHT, SenseRows
 from ..heads.structured import quantise
 from .calibration import calibrate, fit_topic_weights
-from .data import DEFINITIONS, SILVER, SUMMARIES, Data
+from .data import DEFINITIONS, SUMMARIES, Data
 from .loop import Schedule, train_head
 from .synsets import synset_vectors
 
@@ -28,10 +28,10 @@ def encode(config: Path, corpus: Path, cache: Path, done: Path) -> None:
     data = Data(Config().from_disk(config), corpus, cache)
     stages, views = data.config["training"].values(), data.config["synsets"].get("views", {})
     names = {name for stage in stages for name in stage.get("corpora", []) + stage["calibration"]}
-    if SILVER in names or views.get("definition"):
+    if views.get("definition"):
         names.add(DEFINITIONS)
-    counts = {name: sum(1 for _ in data.texts(name)) for name in sorted(names - {SILVER})}
-    if SILVER in names or views.get("sentence"):
+    counts = {name: sum(1 for _ in data.texts(name)) for name in sorted(names)}
+    if views.get("sentence"):
         counts[SUMMARIES] = len(data.sentence_view)
     write_bytes(done, json.dumps(counts, indent=2).encode())
 
@@ -68,13 +68,14 @@ def fitted(data: Data, config: Config, checkpoints: dict[str, Path]) -> Bundle:
         if not stage.get("epochs"):
             continue
         stage.setdefault("corpora", config["training"][head]["corpora"])
-        rows, held_out = (data.rows(head, stage.pop(k), heads) for k in ("corpora", "calibration"))
+        rows, held_out = (data.rows(head, stage.pop(k)) for k in ("corpora", "calibration"))
         train_head(
             heads, getattr(heads, head), rows, Schedule(**stage), checkpoints[name], held_out
         )
         if name == "senses":
             heads.senses.order_weight.fill_(config["prior"]["order_weight"])
-            heads.senses.count_prior.data *= config["prior"]["count_weight"]
+            strengths = [config["prior"][key] for key in ("count_weight", "seen_weight")]
+            heads.senses.count_prior.data *= heads.mean.new_tensor(strengths)
         loss, accuracy = calibrate(heads, held_out)
         if isinstance(held_out, SenseRows) and heads.spec.topic_reach:
             loss, accuracy = fit_topic_weights(heads, held_out)
