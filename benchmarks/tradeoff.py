@@ -15,7 +15,7 @@ from spacy_ewiser.corpora import raganato
 from spacy_ewiser.evaluation import answers, report, significance
 from spacy_ewiser.inventory.index import shipped_index
 
-WORDS = 12_000
+WORDS = 30_000
 PAPER = 80.1
 
 
@@ -73,7 +73,9 @@ def main():
     points = {"EWISER, as published": (1, PAPER)}
     for name, config in configs.items():
         nlp = pipeline(**config)
-        ratio = len(words) / seconds(lambda nlp=nlp: list(nlp.pipe(texts))) / baseline
+        timed = texts[:2] if "precision" in config else texts  # float32 is slow
+        count = sum(not token.is_space for doc in counter.pipe(timed) for token in doc)
+        ratio = count / seconds(lambda nlp=nlp, timed=timed: list(nlp.pipe(timed))) / baseline
         readings = answers.run(pipeline(**config, **answers.GIVEN), documents, raw=False)
         keys = report.as_keys(instances, readings, shipped_index())
         f1 = 100 * report.report("ALL", instances, keys, shipped_index())["ALL"].score.f1

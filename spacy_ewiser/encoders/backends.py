@@ -4,7 +4,6 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -16,19 +15,12 @@ from ..threads import one_thread_in_a_worker
 from .cache import damaged_cache
 
 Window = list[int]
-_PROBE = 64
 
 
-@cache
 def _products_saturate() -> bool:
     """Without VNNI, x86 adds pairs of 8-bit products in 16 bits, which large values overflow."""
-    import onnxruntime
-
-    from .onnx_graph import sum_of_ones
-
-    session = onnxruntime.InferenceSession(sum_of_ones(_PROBE), providers=["CPUExecutionProvider"])
-    totals = session.run(None, {"ones": np.ones((_PROBE, _PROBE), dtype=np.float32)})[0]
-    return not np.allclose(totals, _PROBE, rtol=0.01)
+    capabilities = torch.cpu.get_capabilities()
+    return not (capabilities.get("avx512_vnni") or capabilities.get("avx_vnni"))
 
 
 class OnnxBackend:
@@ -51,7 +43,7 @@ class OnnxBackend:
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = threads
             options.log_severity_level = 4  # errors are raised, too
-            if _products_saturate():  # the exact kernels run at half the speed, even with VNNI
+            if _products_saturate():  # the exact kernels are slower, even with VNNI
                 options.add_session_config_entry("session.x64quantprecision", "1")
             options.add_session_config_entry("session.force_spinning_stop", "1")
             try:

@@ -5,7 +5,6 @@ release of transformers. tests/test_encoder.py holds this graph to the torch mod
 """
 
 from collections.abc import Sequence
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -65,14 +64,6 @@ def convert(module: Any, layers: Sequence[int]) -> bytes:
     total = graph.add("Sum", *(states[layer] for layer in layers))
     pieces = helper.make_tensor_value_info("pieces", TensorProto.INT64, ["windows", "length"])
     return graph.serialised(pieces, total)
-
-
-def sum_of_ones(width: int) -> bytes:
-    """A graph that adds up each row of `ones` from the largest 8-bit products that there are."""
-    graph = _Graph()
-    layer = SimpleNamespace(weight=torch.ones(width, width), bias=torch.zeros(width))
-    ones = helper.make_tensor_value_info("ones", TensorProto.FLOAT, [width, width])
-    return graph.serialised(ones, graph.linear("ones", layer))
 
 
 def _embed(graph: _Graph, embeddings: Any) -> str:

@@ -29,8 +29,8 @@ from .data import definition_vector
 from .vectors import Encoded, encoded
 
 # Chosen on senses that were taken out of the model: benchmarks/added_senses.py.
-_NEIGHBOURS = 3  # the nearest synsets stand in for the relations that a new one lacks
-_BIAS = 1.0  # a user adds a sense that occurs, and no count says so
+_NEIGHBOURS = 8  # the nearest synsets stand in for the relations that a new one lacks
+_BIAS = 0.6  # a user adds a sense that occurs, and no count says so
 _EXAMPLE_WEIGHT = 0.5  # against 1 for the gloss
 
 
