@@ -26,6 +26,7 @@ from .words import Words
 _PLAUSIBLE = 0.01  # a part of speech with less of the probability brings no candidates
 # Chosen on held-out SemCor and SemEval-2015. A doubtful word gets a sense with a low probability.
 _CONTENT = 0.2
+_NAME = 0.5  # but one that is likelier a name, as a firm called "Shell" is, gets none
 _MULTIWORD = 0.55
 _SENSE_EVIDENCE = 0.3
 _HINT = 1.0  # added to the logits of the classes that another tagger's tag allows
@@ -159,7 +160,7 @@ class Disambiguator:
             reason = words.reasons[word]
             is_target = given and words.tags and words.tags[word] in ids.UNIVERSAL_POS
             options = []
-            if is_target or (content >= _CONTENT and not reason):
+            if is_target or (content >= _CONTENT and chances[NAME_TAG] < _NAME and not reason):
                 lemma = words.lemmas[word] if words.lemmas else ""
                 by_pos = self.lexicon.choices(words.forms[word], lemma, given)
                 pairs = zip(chances, by_pos, strict=False)

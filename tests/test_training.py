@@ -56,6 +56,7 @@ def project(tmp_path, tiny_spec, tiny_index):
     config = Config().from_disk(ROOT / "configs" / "english.cfg")
     for section in (config["encoder"], config["synsets"]["sentence_encoder"]):
         section.update(name=tiny_spec.name, layers=[2, 3])
+    config["encoder"]["lead"] = ""  # a random encoder knows words only by their positions
     config["synsets"]["width"] = 16
     config["prior"]["corpora"] = ["text"]
     for stage in config["training"].values():
