@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import spacy
-from matplotlib import pyplot
+from charts import chart
 
 from spacy_ewiser.corpora import raganato
 from spacy_ewiser.evaluation import answers, report
@@ -76,16 +76,13 @@ def coverage(chances, right, instances, plot):
     if plot:
         answered = np.arange(1, len(right) + 1)
         precisions = np.cumsum(right[np.argsort(-chances)]) / answered
-        pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "ewiser"})
-        _, axes = pyplot.subplots(figsize=(6, 3.6), layout="constrained")
-        axes.plot(100 * answered[200::25] / instances, 100 * precisions[200::25])
-        for threshold, point in zip(THRESHOLDS, 100 * np.array(points), strict=True):
-            axes.plot(*point, "o", color="black", markersize=4)
-            axes.annotate(threshold, point, xytext=(4, 4), textcoords="offset points")
-        axes.set(xlabel="Coverage (%)", ylabel="Precision (%)", xlim=(0, 104), ylim=(70, 101))
-        axes.set_title("ALL as raw text, by threshold")
-        axes.grid(alpha=0.3)
-        pyplot.savefig(plot, metadata={"Date": None, "Creator": None})
+        with chart(plot) as axes:
+            axes.plot(100 * answered[200::25] / instances, 100 * precisions[200::25])
+            for threshold, point in zip(THRESHOLDS, 100 * np.array(points), strict=True):
+                axes.plot(*point, "o", color="black", markersize=4)
+                axes.annotate(threshold, point, xytext=(4, 4), textcoords="offset points")
+            axes.set(xlabel="Coverage (%)", ylabel="Precision (%)", xlim=(0, 104), ylim=(70, 101))
+            axes.set_title("ALL as raw text, by threshold")
 
 
 def main():

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 import spacy
-from matplotlib import pyplot
+from charts import chart
 from speed import BASELINE_WORDS, baseline_job, processor, seconds
 
 from spacy_ewiser.corpora import raganato
@@ -38,17 +38,14 @@ def compare(instances, ours, paths):
 
 
 def plot(points, path):
-    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "ewiser"})
-    _, axes = pyplot.subplots(figsize=(6, 3.6), layout="constrained")
-    axes.axhline(PAPER, color="grey", linewidth=0.8, linestyle="--")
-    for name, point in points.items():
-        axes.plot(*point, "o", color="C0" if name.startswith("shipped") else "grey")
-        axes.annotate(name, point, xytext=(0, 7), textcoords="offset points", ha="center")
-    axes.set(xscale="log", xlim=(0.5, 60), ylim=(78, 82), ylabel="F1 on ALL")
-    axes.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
-    axes.set_xlabel("Words a second, against the paper's encoder")
-    axes.grid(alpha=0.3)
-    pyplot.savefig(path, metadata={"Date": None, "Creator": None})
+    with chart(path) as axes:
+        axes.axhline(PAPER, color="grey", linewidth=0.8, linestyle="--")
+        for name, point in points.items():
+            axes.plot(*point, "o", color="C0" if name.startswith("shipped") else "grey")
+            axes.annotate(name, point, xytext=(0, 7), textcoords="offset points", ha="center")
+        axes.set(xscale="log", xlim=(0.5, 60), ylim=(78, 82), ylabel="F1 on ALL")
+        axes.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
+        axes.set_xlabel("Words a second, against the paper's encoder")
 
 
 def main():
