@@ -6,7 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from .errors import CorpusError
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("EWISER_CACHE") or user_cache_path("spacy-ewiser"))
 
 
 @contextmanager

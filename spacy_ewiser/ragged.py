@@ -1,10 +1,29 @@
 """Array helpers for rows of unequal length."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
+
+Item = TypeVar("Item")
+
+
+def in_batches(
+    items: Iterable[Item], size: Callable[[Item], int], full: int
+) -> Iterator[list[Item]]:
+    """A batch ends with the item that brings its size up to `full`."""
+    batch: list[Item] = []
+    total = 0
+    for item in items:
+        batch.append(item)
+        total += size(item)
+        if total >= full:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
 def starts_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:

@@ -7,6 +7,8 @@ import pytest
 import spacy
 import torch
 from conftest import TEXTS
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from transformers import AutoModel, AutoTokenizer, BertConfig, BertModel
 
 from spacy_ewiser.encoders import cache, onnx_graph
@@ -68,10 +70,27 @@ def test_the_graph_also_matches_bert(tmp_path):
     )
     for weights in module.eval().requires_grad_(False).parameters():
         weights += 0.05 * torch.randn_like(weights)  # biases and norms start as constants
-    (tmp_path / "graph").write_bytes(onnx_graph.convert(module, (1, 2)))
+    (tmp_path / "graph").write_bytes(onnx_graph.convert(module, (1, 2), [1, 2, 3, 4]))
     backends = OnnxBackend(tmp_path / "graph", 2), TorchBackend(module, (1, 2))
     fast, exact = (np.concatenate(list(b.map([[1, 2, 3], list(range(40))]))) for b in backends)
     assert cosines(fast, exact).min() > 0.999
+
+
+@given(st.lists(st.lists(st.integers(0, 300), min_size=2, max_size=6), min_size=2, max_size=40))
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_windows_that_share_a_call_get_what_they_get_alone(tiny_spec, windows):
+    _, backend = Encoder(tiny_spec, threads=2).load()
+    backend._CHUNK_PIECES, backend._CALL_PIECES = 50, 12
+    for window, together in zip(windows, backend.map(windows), strict=True):
+        np.testing.assert_array_equal(together, next(backend.map([window])))
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_layers_apart_sum_to_the_usual_vectors(tiny_spec, precision):
+    summed, apart = (
+        next(Encoder(replace(tiny_spec, apart=a), precision).encode(WORDS)) for a in (False, True)
+    )
+    np.testing.assert_allclose(sum(np.split(apart, 2, axis=1)), summed, atol=1e-5)
 
 
 def test_special_pieces_in_a_text_are_text(tiny_spec):

@@ -1,9 +1,8 @@
 """Run windows of pieces through the transformer. Each gives a pieces-by-width array a window."""
 
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..ragged import in_batches
 from ..threads import one_thread_in_a_worker
 from .cache import damaged_cache
 
@@ -24,11 +24,12 @@ def _products_saturate() -> bool:
 
 
 class OnnxBackend:
-    """int8, one window a call: the quantiser's scale spans a call, so a batch would make a
-    word's vector depend on its batch-mates. Windows run side by side, on a core each.
+    """int8. Short windows of one length share a call, and its read of the weights, which leaves
+    their vectors as they would be alone. Calls run side by side, on a core each.
     """
 
-    _WINDOWS_AHEAD = 32  # a core; keeps the cores busy while the caller scores what is done
+    _CALL_PIECES = 256
+    _CHUNK_PIECES = 8192  # among which to look for windows of one length
     _MOST_THREADS_A_WINDOW = 8
 
     def __init__(self, graph: Path, threads: int) -> None:
@@ -66,47 +67,40 @@ class OnnxBackend:
             threads = self._threads if os.getpid() == self._pid else 1
             yield self._run(self._session(min(threads, self._MOST_THREADS_A_WINDOW)), first)[0]
             return
-        session = self._session(1)
         pool = ThreadPoolExecutor(self._threads)
-        pending: deque[Future[np.ndarray]] = deque()
+        size = max(self._CHUNK_PIECES, 8 * self._CALL_PIECES * self._threads)
+        before: list[tuple[Future[np.ndarray], int]] = []
         try:
-            for window in chain(first, windows):
-                pending.append(pool.submit(self._run, session, [window]))
-                if len(pending) > self._WINDOWS_AHEAD * self._threads:
-                    yield pending.popleft().result()[0]
-            while pending:
-                yield pending.popleft().result()[0]
+            for chunk in in_batches(chain(first, windows), len, size):
+                # The cores work on this chunk while the caller scores the one before.
+                before, done = self._submit(pool, chunk), before
+                yield from (call.result()[row] for call, row in done)
+            yield from (call.result()[row] for call, row in before)
         finally:
             pool.shutdown(cancel_futures=True)
 
-
-class BulkOnnxBackend(OnnxBackend):
-    """For training text: short windows of one length share a call, and its read of the weights."""
-
-    _CALL_PIECES = 200
-
-    def map(self, windows: Iterable[Window]) -> Iterator[np.ndarray]:
-        windows, session = list(windows), self._session(1)
-        by_length: dict[int, list[int]] = {}
-        for number, window in enumerate(windows):
-            by_length.setdefault(len(window), []).append(number)
-        calls = [
-            numbers[start : start + size]
-            for length, numbers in by_length.items()
-            for size in [max(1, self._CALL_PIECES // length)]
-            for start in range(0, len(numbers), size)
-        ]
-        with ThreadPoolExecutor(self._threads) as pool:
-            results = pool.map(lambda call: self._run(session, [windows[n] for n in call]), calls)
-            done = dict(zip(chain(*calls), chain.from_iterable(results), strict=True))
-        return (done.pop(number) for number in range(len(windows)))
+    def _submit(self, pool: Executor, windows: list[Window]) -> list[tuple[Future, int]]:
+        """For each window, its call and its row there."""
+        most = min(self._CALL_PIECES, sum(map(len, windows)) // self._threads)
+        calls: list[list[Window]] = []
+        open_calls: dict[int, int] = {}  # by the length of their windows
+        places = []
+        for window in windows:
+            call = open_calls.get(len(window))
+            if call is None or (len(calls[call]) + 1) * len(window) > most:
+                call = open_calls[len(window)] = len(calls)
+                calls.append([])
+            places.append((call, len(calls[call])))
+            calls[call].append(window)
+        futures = [pool.submit(self._run, self._session(1), call) for call in calls]
+        return [(futures[call], row) for call, row in places]
 
 
 class TorchBackend:
     """The reference, and the GPU path. Windows of like length are padded into batches."""
 
-    def __init__(self, module: Any, layers: Sequence[int]) -> None:
-        self._module, self._layers = module, layers
+    def __init__(self, module: Any, layers: Sequence[int], apart: bool = False) -> None:
+        self._module, self._layers, self._apart = module, layers, apart
         self._batch_pieces = 1024 if module.device.type == "cpu" else 16384
 
     def map(self, windows: Iterable[Window]) -> Iterator[np.ndarray]:
@@ -129,6 +123,6 @@ class TorchBackend:
         lengths = torch.tensor([len(w) for w in windows], device=device)
         mask = torch.arange(longest, device=device) < lengths[:, None]
         output = self._module(pieces, attention_mask=mask, output_hidden_states=True)
-        states = [output.hidden_states[layer] for layer in self._layers]
-        total = torch.stack(states).float().sum(0).cpu().numpy()
+        states = torch.stack([output.hidden_states[layer] for layer in self._layers], 2).float()
+        total = (states.flatten(2) if self._apart else states.sum(2)).cpu().numpy()
         return [rows[: len(window)] for rows, window in zip(total, windows, strict=True)]

@@ -6,18 +6,23 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from ..errors import EncoderError, first_line
-from ..files import write_bytes
-from .checkpoint import EncoderSpec, cache_root, load_checkpoint
+from ..files import cache_root, write_bytes
+from .checkpoint import EncoderSpec, load_checkpoint
 
 GRAPH_FILE = "encoder.onnx"
 TOKENIZER_FILE = "tokenizer.json"
-_FORMAT = 2  # raise it when the graph changes
+_FORMAT = 3  # raise it when the graph changes
+_SAMPLE = (
+    "The committee met on Monday, and it agreed (after two hours of talk) to build a new bridge "
+    'over the river. Nobody knows what it will cost! She said: "We are happy".'
+)
 
 
 def converted(spec: EncoderSpec) -> Path | None:
     """The folder with the int8 graph and the tokenizer; None if the architecture has no graph."""
     root = cache_root()
-    folder = root / f"v{_FORMAT}-{spec.fingerprint}-{'-'.join(map(str, spec.layers))}"
+    layers = ("_" if spec.apart else "-").join(map(str, spec.layers))
+    folder = root / f"v{_FORMAT}-{spec.fingerprint}-{layers}"
     if (folder / GRAPH_FILE).exists():
         return folder
     try:
@@ -40,7 +45,7 @@ def _convert(spec: EncoderSpec, folder: Path) -> bool:
     for leftover in folder.glob(".*.partial"):
         leftover.unlink()
     with tqdm(desc="Converting the encoder, once", total=2) as progress:
-        graph = onnx_graph.convert(module, spec.layers)
+        graph = onnx_graph.convert(module, spec.layers, tokenizer.encode(_SAMPLE).ids, spec.apart)
         progress.update()
         write_bytes(folder / TOKENIZER_FILE, tokenizer.to_str().encode())
         write_bytes(folder / GRAPH_FILE, graph)  # last, since it marks the folder as complete

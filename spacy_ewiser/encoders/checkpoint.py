@@ -1,7 +1,6 @@
 """Which encoder a model needs, and loading it from the Hugging Face hub or a folder."""
 
 import hashlib
-import os
 import re
 import shutil
 from dataclasses import dataclass, field, replace
@@ -9,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from platformdirs import user_cache_path
 from tokenizers import Tokenizer
 
 from ..errors import EncoderError, first_line
-from ..files import replacing
+from ..files import cache_root, replacing
 
 _LAYER_NUMBER = re.compile(r"\.(\d+)\.")
 _WEIGHTS = "model.safetensors"
@@ -28,6 +26,7 @@ class EncoderSpec:
     fingerprint: str = ""  # of the weights; empty to accept any
     # Text to put before each window, since some encoders blur a window's first word.
     lead: str = field(default="", repr=False)
+    apart: bool = field(default=False, repr=False)  # the layers side by side, and not summed
 
     @property
     def depth(self) -> int:
@@ -83,10 +82,6 @@ def load_checkpoint(spec: EncoderSpec) -> tuple[Any, Tokenizer]:
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise EncoderError(f"{spec.name} has no tokenizer files. Copy tokenizer.json there.")
     return module.eval().requires_grad_(False), tokenizer.backend_tokenizer
-
-
-def cache_root() -> Path:
-    return Path(os.environ.get("EWISER_CACHE") or user_cache_path("spacy-ewiser"))
 
 
 def keep_copy(spec: EncoderSpec, folder: Path) -> None:

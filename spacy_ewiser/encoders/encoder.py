@@ -14,7 +14,7 @@ from ..ragged import mean_rows, ranges, starts_of
 from ..threads import one_thread_in_a_worker
 from ..words import Words, pack
 from . import cache
-from .backends import BulkOnnxBackend, OnnxBackend, TorchBackend, Window
+from .backends import OnnxBackend, TorchBackend, Window
 from .casing import recased
 from .checkpoint import EncoderSpec, load_checkpoint
 
@@ -29,8 +29,6 @@ class Layout(NamedTuple):
 
 class Encoder:
     """Loads on first use. `precision` is int8, float32 or bfloat16; int8 is for the CPU only."""
-
-    _onnx_backend = OnnxBackend
 
     def __init__(
         self,
@@ -61,11 +59,11 @@ class Encoder:
                 raise cache.damaged_cache(folder, error) from error
             # joblib knows affinity masks and container quotas.
             threads = self.threads or joblib.cpu_count()
-            backend = self._onnx_backend(folder / cache.GRAPH_FILE, threads)
+            backend = OnnxBackend(folder / cache.GRAPH_FILE, threads)
         else:
             module, tokenizer = load_checkpoint(self.spec)
             dtype = torch.bfloat16 if self.precision == "bfloat16" else torch.float32
-            backend = TorchBackend(module.to(self.device, dtype), self.spec.layers)
+            backend = TorchBackend(module.to(self.device, dtype), self.spec.layers, self.spec.apart)
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # "<mask>" in a user's text is text
@@ -106,13 +104,8 @@ class Encoder:
             yield mean_rows(table, ranges(first, end), end - first)
 
 
-class BulkEncoder(Encoder):
-    """For training text: quicker, but a short text's int8 vectors depend a little on the others.
-
-    It has no lead, so that the heads also learn first words as a transformer pipe gives them.
-    """
-
-    _onnx_backend = BulkOnnxBackend
+class TrainingEncoder(Encoder):
+    """It has no lead, so that the heads also learn first words as a transformer pipe gives them."""
 
     def _lead(self) -> list[int]:
         return []

@@ -5,13 +5,22 @@ release of transformers. tests/test_encoder.py holds this graph to the torch mod
 """
 
 from collections.abc import Sequence
-from typing import Any
+from contextlib import ExitStack
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor
 
 _FUSED = "com.microsoft"
+_ZERO = np.uint8(128)  # the fast kernels multiply unsigned inputs by signed weights
+_LEAST_GELU = -0.17
+
+
+class _Quantised(NamedTuple):
+    values: str
+    steps: str
 
 
 def can_convert(module: Any) -> bool:
@@ -36,12 +45,24 @@ class _Graph:
         self.constants.append(numpy_helper.from_array(np.asarray(array), name))
         return name
 
-    def linear(self, x: str, layer: Any) -> str:
-        """Weights have a scale for each output channel; inputs get one for each call."""
-        weight = layer.weight
-        scale = weight.abs().amax(dim=1).clamp(min=1e-12) / 127
-        quantised = (weight.T / scale).round().to(torch.int8).contiguous()
-        return self.add("DynamicQuantizeMatMul", x, quantised, scale, "", layer.bias, domain=_FUSED)
+    def quantised(self, x: str, least: float | None = None) -> _Quantised:
+        """Each piece has a scale of its own, so no window bears on another in the same call.
+
+        `least` is a bound on `x` from below, which spares a pass over it.
+        """
+        sizes = self.add("Abs", x) if least is None else x
+        largest = self.add("ReduceMax", sizes, axes=[1], keepdims=0)
+        largest = self.add("Max", largest, np.float32(-least if least else 1e-12))
+        steps = self.add("Mul", largest, np.float32(1 / 127))
+        zeros = self.add("Expand", _ZERO, self.add("Shape", steps))
+        values = self.add("QuantizeLinear", x, steps, zeros, axis=0)
+        return _Quantised(values, self.add("Unsqueeze", steps, np.array([1])))
+
+    def product(self, x: _Quantised, weight: Tensor) -> str:
+        """A linear layer without its bias."""
+        rows, scales = _int8_rows(weight)
+        factors = x.values, rows.T.contiguous(), np.float32(1), scales, _ZERO
+        return self.add("Mul", self.add("MatMulIntegerToFloat", *factors, domain=_FUSED), x.steps)
 
     def add_and_norm(self, x: str, skip: str, norm: Any) -> str:
         # The fused SkipLayerNormalization takes eight times as long as these two.
@@ -55,15 +76,51 @@ class _Graph:
         return helper.make_model(body, opset_imports=opsets, ir_version=8).SerializeToString()
 
 
-def convert(module: Any, layers: Sequence[int]) -> bytes:
-    """A graph from `pieces` (rows of ids, without padding) to the sum of `layers`."""
-    graph = _Graph()
+def _int8_rows(table: Tensor) -> tuple[Tensor, Tensor]:
+    scales = torch.linalg.vector_norm(table, torch.inf, dim=1).clamp(min=1e-12) / 127
+    return (table / scales[:, None]).round_().to(torch.int8), scales
+
+
+def convert(
+    module: Any, layers: Sequence[int], sample: Sequence[int], apart: bool = False
+) -> bytes:
+    """A graph from `pieces` (rows of ids, without padding) to `layers`, summed or side by side.
+
+    `sample` has the pieces of any sentence.
+    """
+    graph, damping = _Graph(), _damping(module, sample)
+    by_window = graph.add("Concat", graph.add("Shape", "pieces"), np.array([-1]), axis=0)
     states = [_embed(graph, module.embeddings)]
     for layer in module.encoder.layer:
-        states.append(_layer(graph, states[-1], layer, module.config.num_attention_heads))
-    total = graph.add("Sum", *(states[layer] for layer in layers))
+        states.append(_layer(graph, states[-1], layer, damping, by_window))
+    used = [states[layer] for layer in layers]
+    total = graph.add("Concat", *used, axis=-1) if apart else graph.add("Sum", *used)
     pieces = helper.make_tensor_value_info("pieces", TensorProto.INT64, ["windows", "length"])
-    return graph.serialised(pieces, total)
+    return graph.serialised(pieces, graph.add("Reshape", total, by_window))
+
+
+def _damping(module: Any, sample: Sequence[int]) -> dict[Any, Tensor]:
+    """For each linear layer, a factor for each input channel, which its weights make up for.
+
+    A few channels are huge in any text, and would leave the others few of the 8 bits.
+    """
+    factors = {}
+
+    def record(layer: Any, inputs: tuple[Tensor], _output: Tensor) -> None:
+        sizes = inputs[0][0].abs().amax(0)
+        # Powers of two, so that rounding on another machine hardly changes them.
+        factors[layer] = 2 ** -((sizes / sizes.median()).clamp(min=1).log2() / 2).round()
+
+    with ExitStack() as hooks:
+        for layer in module.encoder.modules():
+            if isinstance(layer, torch.nn.Linear):
+                hooks.enter_context(layer.register_forward_hook(record))
+        module(torch.tensor([sample]))
+    return factors
+
+
+def _by_piece(graph: _Graph, x: str, width: int) -> str:
+    return graph.add("Reshape", x, np.array([-1, width]))
 
 
 def _embed(graph: _Graph, embeddings: Any) -> str:
@@ -74,15 +131,29 @@ def _embed(graph: _Graph, embeddings: Any) -> str:
     )
     length = graph.add("Shape", "pieces", start=1)
     positions = graph.add("Slice", table[None], np.array([0]), length, np.array([1]))
-    pieces = graph.add("Gather", embeddings.word_embeddings.weight.half(), "pieces")
-    pieces = graph.add("Cast", pieces, to=TensorProto.FLOAT)
-    return graph.add_and_norm(pieces, positions, embeddings.LayerNorm)
+    rows, scales = _int8_rows(embeddings.word_embeddings.weight)
+    pieces = graph.add("Cast", graph.add("Gather", rows, "pieces"), to=TensorProto.FLOAT)
+    pieces = graph.add("Mul", pieces, graph.add("Gather", scales[:, None], "pieces"))
+    normed = graph.add_and_norm(pieces, positions, embeddings.LayerNorm)
+    return _by_piece(graph, normed, table.shape[1])
 
 
-def _layer(graph: _Graph, x: str, layer: Any, heads: int) -> str:
-    attention, merge = layer.attention.self, layer.attention.output
-    parts = [graph.linear(x, part) for part in (attention.query, attention.key, attention.value)]
-    attended = graph.add("MultiHeadAttention", *parts, domain=_FUSED, num_heads=heads)
-    x = graph.add_and_norm(graph.linear(attended, merge.dense), x, merge.LayerNorm)
-    inner = graph.add("Gelu", graph.linear(x, layer.intermediate.dense), domain=_FUSED)
-    return graph.add_and_norm(graph.linear(inner, layer.output.dense), x, layer.output.LayerNorm)
+def _layer(graph: _Graph, x: str, layer: Any, damping: dict[Any, Tensor], by_window: str) -> str:
+    def damped_products(x: str, *linears: Any) -> list[str]:
+        factors = damping[linears[0]]
+        inputs = graph.quantised(graph.add("Mul", x, factors))
+        return [graph.product(inputs, linear.weight / factors) for linear in linears]
+
+    def merged(inputs: _Quantised, skip: str, block: Any) -> str:
+        output = graph.add("Add", graph.product(inputs, block.dense.weight), block.dense.bias)
+        return graph.add_and_norm(output, skip, block.LayerNorm)
+
+    attention, widening = layer.attention.self, layer.intermediate.dense
+    linears = attention.query, attention.key, attention.value
+    parts = [graph.add("Reshape", part, by_window) for part in damped_products(x, *linears)]
+    bias, heads = torch.cat([linear.bias for linear in linears]), attention.num_attention_heads
+    attended = graph.add("MultiHeadAttention", *parts, bias, domain=_FUSED, num_heads=heads)
+    attended = _by_piece(graph, attended, widening.in_features)
+    x = merged(graph.quantised(attended), x, layer.attention.output)
+    inner = graph.add("BiasGelu", *damped_products(x, widening), widening.bias, domain=_FUSED)
+    return merged(graph.quantised(inner, _LEAST_GELU), x, layer.output)

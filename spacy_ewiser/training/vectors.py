@@ -9,10 +9,11 @@ import torch
 from spacy.tokens import Doc
 
 from ..encoders.checkpoint import EncoderSpec, pinned
-from ..encoders.encoder import BulkEncoder, Encoder
+from ..encoders.encoder import Encoder, TrainingEncoder
 from ..files import replacing
 from ..pipeline import records
 from ..pipeline.docs import on_words, select
+from ..ragged import in_batches
 from ..reading import Reading
 from ..words import Words
 
@@ -32,15 +33,16 @@ def has_fast_bfloat16(device: str) -> bool:
 def open_encoder(spec: EncoderSpec, precision: str, device: str) -> Encoder:
     if precision == "bfloat16" and not has_fast_bfloat16(device):
         precision = "float32"
-    return BulkEncoder(pinned(spec), precision, device)
+    return TrainingEncoder(pinned(spec), precision, device)
 
 
 def encoded(
     docs: Iterable[Doc], encoder: Encoder, cache: Path | None = None, pooled: bool = False
 ) -> Iterator[Encoded]:
     """Each doc's words, labels and float16 vectors: one a word, or their mean if `pooled`."""
-    recipe = hashlib.sha256(repr((encoder.spec, encoder.precision, pooled)).encode()).hexdigest()
-    for shard in _shards(map(_labelled, docs)):
+    recipe = repr((encoder.spec, encoder.precision, pooled)) + " apart" * encoder.spec.apart
+    recipe = hashlib.sha256(recipe.encode()).hexdigest()
+    for shard in in_batches(map(_labelled, docs), lambda text: len(text[0]), _SHARD_WORDS):
         texts = [words for words, _ in shard]
         # Named by content, so that a change of labels alone encodes nothing.
         content = repr([(w.forms, w.spaces, w.sentence_ends) for w in texts])
@@ -63,16 +65,3 @@ def encoded(
 def _labelled(doc: Doc) -> Labelled:
     words, positions, _ = select(doc)
     return words, on_words(records.read_all(doc), positions)
-
-
-def _shards(texts: Iterator[Labelled]) -> Iterator[list[Labelled]]:
-    shard: list[Labelled] = []
-    size = 0
-    for text in texts:
-        shard.append(text)
-        size += len(text[0])
-        if size >= _SHARD_WORDS:
-            yield shard
-            shard, size = [], 0
-    if shard:
-        yield shard
