@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -17,14 +17,19 @@ from .errors import ModelError, SettingError, first_line
 from .files import write_together
 from .heads.heads import Heads, HeadSpec
 from .inventory.index import INDEX_FILE, SHIPPED_MODELS, Index
+from .inventory.tab_files import Lemmas, read_lemmas, write_lemmas
+from .languages import ANY_LANGUAGE, ENGLISH
 
-FORMAT = 2
+FORMAT = 3
+MULTILINGUAL = "multilingual"
 MANIFEST_FILE = "manifest.json"
 _HEADS_FILE = "heads.safetensors"
 _SYNSETS_FILE = "synsets.safetensors"  # `O`, apart so that no file passes 50 MB
 _SPACE_FILE = "space.safetensors"  # new in format 2, and optional
+_LEXICON_FILE = "lexicon.tab"  # new in format 3, and optional
 _VECTORS = "senses.output.vectors"
-_SYNSET_WEIGHTS = (_VECTORS, "senses.output.scales")
+_SCALES = "senses.output.scales"
+_SYNSET_WEIGHTS = (_VECTORS, _SCALES)
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,15 @@ class Bundle:
     encoder: EncoderSpec | None  # None where the vectors come from a layer of a spaCy pipeline
     heads: Heads
     space: Space | None = None
+    lemmas: Lemmas | None = None  # of its one language, if that is not English
+
+    def check_language(self, language: str) -> None:
+        if language not in self.languages and (self.lemmas or ANY_LANGUAGE not in self.languages):
+            raise SettingError(
+                f"The pipeline's language is {language!r}, and the model covers only "
+                f"{list(self.languages)}. Use a pipeline such as "
+                f"spacy.blank({self.languages[0]!r}), or leave `source` out."
+            )
 
     @property
     def own_encoder(self) -> EncoderSpec:
@@ -46,7 +60,7 @@ class Bundle:
     def to_files(self) -> dict[str, bytes]:
         weights = {name: w.cpu().contiguous() for name, w in self.heads.state_dict().items()}
         synsets = {name: weights.pop(name) for name in _SYNSET_WEIGHTS}
-        synsets[_VECTORS] = _packed(synsets[_VECTORS])
+        synsets |= _packed(synsets[_VECTORS])
         files = {
             INDEX_FILE: self.heads.senses.index.to_bytes(),
             _HEADS_FILE: safetensors.torch.save(weights),
@@ -55,6 +69,8 @@ class Bundle:
         if self.space:
             tables = {name: table.half().contiguous() for name, table in self.space.tables.items()}
             files[_SPACE_FILE] = safetensors.torch.save(tables)
+        if self.lemmas:
+            files[_LEXICON_FILE] = write_lemmas(self.lemmas)
         sentence_encoder = self.space.sentence_encoder if self.space else None
         manifest = {
             "format": FORMAT,
@@ -67,13 +83,22 @@ class Bundle:
         return files | {MANIFEST_FILE: (json.dumps(manifest, indent=2) + "\n").encode()}
 
     def save(self, folder: Path) -> None:
-        write_together(folder, self.to_files())
+        files = self.to_files()
+        for name in _shared_files(folder):
+            if files[name] == (SHIPPED_MODELS / ENGLISH / name).read_bytes():
+                (folder / name).unlink(missing_ok=True)
+                del files[name]
+        write_together(folder, files)
 
     @classmethod
     def load(cls, folder: Path) -> "Bundle":
         if not folder.is_dir():
             raise ModelError(f"There is no model at {folder}. Give a folder with {MANIFEST_FILE}.")
-        return cls.from_files(lambda name: (folder / name).read_bytes(), str(folder))
+        shared = [name for name in _shared_files(folder) if not (folder / name).exists()]
+        homes = dict.fromkeys(shared, SHIPPED_MODELS / ENGLISH)
+        return cls.from_files(
+            lambda name: (homes.get(name, folder) / name).read_bytes(), str(folder)
+        )
 
     @classmethod
     def from_files(cls, read: Callable[[str], bytes], place: str) -> "Bundle":
@@ -86,7 +111,7 @@ class Bundle:
                     f"reads up to {FORMAT}. Upgrade spacy-ewiser."
                 )
             files = {}
-            optional = [_SPACE_FILE] if _SPACE_FILE in manifest["sha256"] else []
+            optional = [name for name in (_SPACE_FILE, _LEXICON_FILE) if name in manifest["sha256"]]
             for name in (INDEX_FILE, _HEADS_FILE, _SYNSETS_FILE, *optional):
                 files[name] = read(name)
                 if hashlib.sha256(files[name]).hexdigest() != manifest["sha256"][name]:
@@ -109,7 +134,7 @@ class Bundle:
     @classmethod
     def _assemble(cls, manifest: dict[str, Any], files: dict[str, bytes]) -> "Bundle":
         synsets = safetensors.torch.load(files[_SYNSETS_FILE])
-        synsets[_VECTORS] = _unpacked(synsets[_VECTORS])
+        synsets = {_VECTORS: _unpacked(synsets), _SCALES: synsets[_SCALES]}
         weights = safetensors.torch.load(files[_HEADS_FILE]) | synsets
         if manifest["format"] == 1:
             _migrate_format_1(manifest, weights)
@@ -123,18 +148,39 @@ class Bundle:
         if _SPACE_FILE in files:
             tables = {k: v.float() for k, v in safetensors.torch.load(files[_SPACE_FILE]).items()}
             space = Space(tables, _encoder(manifest["sentence_encoder"]))
-        return cls(tuple(manifest["languages"]), _encoder(manifest["encoder"]), heads, space)
+        lemmas = None
+        if _LEXICON_FILE in files:
+            text, known = files[_LEXICON_FILE].decode(), heads.senses.index.synset_rows
+            lemmas = read_lemmas(text, _LEXICON_FILE, ANY_LANGUAGE, known)
+        return cls(
+            tuple(manifest["languages"]), _encoder(manifest["encoder"]), heads, space, lemmas
+        )
 
 
-def _packed(table: torch.Tensor) -> torch.Tensor:
-    """If the int8 values fit in four bits, uint8 with the right half of a row in the high bits."""
+def _shared_files(folder: Path) -> tuple[str, ...]:
+    """The package holds one copy of each, in the English model's folder."""
+    is_multilingual = folder.resolve() == (SHIPPED_MODELS / MULTILINGUAL).resolve()
+    return (INDEX_FILE, _SYNSETS_FILE) if is_multilingual else ()
+
+
+def _packed(table: torch.Tensor) -> dict[str, torch.Tensor]:
+    """The int8 rows of `O`. If most values are zero, the others and their places. If they fit in
+    four bits, uint8 with the right half of a row in the high bits.
+    """
+    if table.count_nonzero() < table.numel() // 10 and table.numel() < 2**31:
+        places = table.flatten().nonzero()[:, 0]
+        shape = torch.tensor(table.shape)
+        return {_VECTORS: table.flatten()[places], "places": places.int(), "shape": shape}
     if table.shape[1] % 2 or table.min() < -8 or table.max() > 7:
-        return table
+        return {_VECTORS: table}
     left, right = (table + 8).to(torch.uint8).chunk(2, dim=1)
-    return left | right << 4
+    return {_VECTORS: left | right << 4}
 
 
-def _unpacked(table: torch.Tensor) -> torch.Tensor:
+def _unpacked(tables: dict[str, torch.Tensor]) -> torch.Tensor:
+    table = tables[_VECTORS]
+    if "places" in tables:
+        return table.new_zeros(tables["shape"].tolist()).put_(tables["places"].long(), table)
     if table.dtype != torch.uint8:
         return table
     return torch.cat([table & 15, table >> 4], dim=1).view(torch.int8).sub_(8)
@@ -155,15 +201,9 @@ def with_tuples(section: dict[str, Any]) -> dict[str, Any]:
     return {key: tuple(v) if isinstance(v, list) else v for key, v in section.items()}
 
 
-def shipped_model(language: str) -> Path:
-    folder = SHIPPED_MODELS / language
-    if not folder.is_dir():
-        raise wrong_language(language, [path.name for path in SHIPPED_MODELS.iterdir()])
-    return folder
-
-
-def wrong_language(language: str, covered: Sequence[str]) -> SettingError:
-    return SettingError(
-        f"The pipeline's language is {language!r}, and the model covers only {list(covered)}. "
-        f"Use a pipeline such as spacy.blank({covered[0]!r}), or set `source` to another model."
-    )
+def model_folder(source: str | Path | None, language: str = ENGLISH) -> Path:
+    """`source` is a folder, or a shipped model's name. Without it, the language decides."""
+    if source is None:
+        return SHIPPED_MODELS / (ENGLISH if language == ENGLISH else MULTILINGUAL)
+    is_shipped = str(source) in (ENGLISH, MULTILINGUAL) and not Path(source, MANIFEST_FILE).exists()
+    return SHIPPED_MODELS / source if is_shipped else Path(source).expanduser()

@@ -60,9 +60,9 @@ class Scores:
 
 
 class Disambiguator:
-    def __init__(self, heads: Heads) -> None:
+    def __init__(self, heads: Heads, lexicon: Lexicon | None = None) -> None:
         self.heads, self.index = heads, heads.senses.index
-        self.lexicon = Lexicon(self.index)
+        self.lexicon = lexicon or Lexicon(self.index)
         self.finder = MultiwordFinder(self.lexicon)
 
     def read(self, words: Words, vectors: np.ndarray, settings: Settings) -> list[Reading]:
@@ -82,15 +82,12 @@ class Disambiguator:
                 continue
             reason = ids.BELOW_THRESHOLD if probabilities[start] < settings.threshold else None
             ranked = synset_ids[start:end], probabilities[start:end]
-            readings.append(Reading(unit, *ranked, index.sense_keys[best], reason))
+            readings.append(Reading(unit, *ranked, index.sense_keys[best] or None, reason))
         return readings
 
     @torch.inference_mode()
     def score(self, words: Words, vectors: np.ndarray, settings: Settings) -> Scores:
-        given = bool(settings.trust_tags)
-        allowed = np.array(
-            [_ALLOWED.get(tag, _ALLOWED_OTHERWISE) for tag in words.tags or [""] * len(words)]
-        )
+        given, allowed = bool(settings.trust_tags), self._allowed(words)
         units = []
         if settings.multiwords:
             units = self._multiwords(words, vectors, allowed | (not given))
@@ -120,9 +117,10 @@ class Disambiguator:
         logits = heads.senses.logits(queries[group_units], groups, outputs)
         logits = (logits + prior * heads.senses.prior(groups)) / heads.temperatures[0]
         # How well its senses fit is evidence for a part of speech, too.
-        leaning = weights * np.exp(
-            _SENSE_EVIDENCE * padded(logits, groups).logsumexp(1).cpu().numpy()
-        )
+        fits = padded(logits, groups).logsumexp(1).cpu().numpy()
+        best_fits = np.full(len(units), -np.inf)
+        np.maximum.at(best_fits, group_units, fits)
+        leaning = weights * np.exp((_SENSE_EVIDENCE * (fits - best_fits[group_units])).clip(-50))
         leaning = (
             leaning
             * (np.bincount(group_units, weights) / np.bincount(group_units, leaning))[group_units]
@@ -143,6 +141,26 @@ class Disambiguator:
         on_logit_scale = (topic * heads.temperatures[0] / scale).cpu().numpy()
         return Scores(spans, queries, ranked, probabilities[order], on_logit_scale[order], reasons)
 
+    @staticmethod
+    def _allowed(words: Words) -> np.ndarray:
+        """For each word, which of the tagger's classes its own tag allows."""
+        tags = words.tags or [""] * len(words)
+        return np.array([_ALLOWED.get(tag, _ALLOWED_OTHERWISE) for tag in tags])
+
+    @staticmethod
+    def _wants_sense(words: Words, word: int, chances: list[float], given: bool) -> bool:
+        if given and words.tags and words.tags[word] in ids.UNIVERSAL_POS:
+            return True
+        return (
+            _content(chances) >= _CONTENT and chances[NAME_TAG] < _NAME and not words.reasons[word]
+        )
+
+    @staticmethod
+    def _reason(words: Words, word: int, chances: list[float]) -> str:
+        """Why a word that has no candidates, or wants none, has no sense."""
+        shares = sum(chances[:FUNCTION_TAG]), *chances[FUNCTION_TAG:]
+        return words.reasons[word] or max(zip(shares, _REASONS, strict=True))[1]
+
     def _tags(self, vectors: np.ndarray, allowed: np.ndarray, given: bool) -> np.ndarray:
         logits = self.heads.tagger(self.heads.inputs(vectors)) / self.heads.temperatures[1]
         bias = torch.from_numpy(np.where(allowed, 0.0, -np.inf if given else -_HINT))
@@ -156,22 +174,18 @@ class Disambiguator:
         for word, chances in enumerate(tags.tolist()):
             if word in taken:
                 continue
-            content = 1 - chances[FUNCTION_TAG] - chances[NAME_TAG]
-            reason = words.reasons[word]
-            is_target = given and words.tags and words.tags[word] in ids.UNIVERSAL_POS
             options = []
-            if is_target or (content >= _CONTENT and chances[NAME_TAG] < _NAME and not reason):
+            if self._wants_sense(words, word, chances, given):
                 lemma = words.lemmas[word] if words.lemmas else ""
                 by_pos = self.lexicon.choices(words.forms[word], lemma, given)
                 pairs = zip(chances, by_pos, strict=False)
                 options = [(p, rows) for p, rows in pairs if p > _PLAUSIBLE and len(rows)]
             if options:
                 # A part of speech that WordNet lacks for the word passes its share to the others.
-                scale = content / sum(chance for chance, _ in options)
+                scale = _content(chances) / sum(chance for chance, _ in options)
                 units.append(((word,), [(chance * scale, rows) for chance, rows in options]))
             else:
-                likeliest = max(zip((content, *chances[FUNCTION_TAG:]), _REASONS, strict=True))
-                reasons[word] = reason or likeliest[1]
+                reasons[word] = self._reason(words, word, chances)
         return units, reasons
 
     def _multiwords(self, words: Words, vectors: np.ndarray, allowed: np.ndarray) -> list[Unit]:
@@ -194,6 +208,10 @@ class Disambiguator:
                 total = max(1.0, totals[span])
                 units.append((span, [(chance / total, rows) for chance, rows in spans[span]]))
         return units
+
+
+def _content(chances: list[float]) -> float:
+    return 1 - chances[FUNCTION_TAG] - chances[NAME_TAG]
 
 
 def _fits_tags(match: Match, allowed: np.ndarray) -> bool:

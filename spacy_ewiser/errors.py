@@ -21,6 +21,10 @@ class CorpusError(EwiserError):
     """An input file cannot be read."""
 
 
+class RunError(EwiserError):
+    """A long run cannot start or go on."""
+
+
 class WordNetError(EwiserError):
     """NLTK's WordNet data is missing, or is not Princeton WordNet 3.0."""
 

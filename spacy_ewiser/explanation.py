@@ -26,7 +26,7 @@ class Neighbour:
 @dataclass(frozen=True)
 class Candidate:
     synset: Synset
-    sense_key: str
+    sense_key: str | None  # None for a word that is not English
     probability: float
     logit: float  # the paper's z
     structured_logit: float  # q: z, plus what each neighbour added
@@ -95,6 +95,6 @@ def explain_unit(head: SenseHead, scores: Scores, unit: int, prior: float) -> li
             )
         ]
         neighbours.sort(key=lambda neighbour: -neighbour.added)
-        identity = synset_of(index.synset_ids[synset], index.added), index.sense_keys[sense]
+        identity = synset_of(index.synset_ids[synset], index.added), index.sense_keys[sense] or None
         candidates.append(Candidate(*identity, *figures, neighbours=neighbours))  # type: ignore[misc]
     return candidates

@@ -30,3 +30,8 @@ def key_pos(sense_key: str) -> int:
 def synset_id(offset: int, pos: str) -> str:
     """`09213565-n`. Satellites are `a`, since their `s` differs between NLTK releases."""
     return f"{offset:08d}-{'a' if pos == 's' else pos}"
+
+
+def offset_key(synset_id: str) -> str:
+    """`wn:09213565n`, which stands for a sense key in other languages than English."""
+    return f"wn:{synset_id.replace('-', '')}"

@@ -51,10 +51,14 @@ def make_ewiser(
     trust_tags: Any,
     precision: Any,
     threads: Any,
+    lexicon: Any,
+    top_k: Any,
     scorer: Callable | None,
 ) -> Ewiser:
     for setting, value in (("source", source), ("encoder", encoder)):
         if not isinstance(value, str | None) or value == "":
             raise SettingError(f"`{setting}` must be a folder's path or null, not {value!r}.")
-    settings = Settings(threshold, prior, pos, multiwords, trust_tags, precision, threads)
+    settings = Settings(
+        threshold, prior, pos, multiwords, trust_tags, precision, threads, lexicon, top_k
+    )
     return Ewiser(nlp, model, name, source, encoder, settings, scorer)

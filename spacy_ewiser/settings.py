@@ -9,6 +9,7 @@ from .ids import UNIVERSAL_POS
 
 PRECISIONS = ("int8", "float32")
 MAX_PRIOR = 10
+MAX_TOP_K = 1000
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,11 @@ class Settings:
     trust_tags: bool | None = None
     precision: str = "int8"
     threads: int | None = None
+    lexicon: str | Sequence[str] | None = None
+    top_k: int | None = None
 
     def __post_init__(self) -> None:
-        pos, threads = self.pos, self.threads
+        pos, threads, top_k = self.pos, self.threads, self.top_k
         pos_is_valid = isinstance(pos, list | tuple) and all(tag in UNIVERSAL_POS for tag in pos)
         checks = {
             "threshold": (_is_between(self.threshold, 0, 1), "a number from 0 to 1"),
@@ -32,10 +35,25 @@ class Settings:
             "trust_tags": (isinstance(self.trust_tags, bool | None), "true, false or null"),
             "precision": (self.precision in PRECISIONS, " or ".join(PRECISIONS)),
             "threads": (threads is None or (type(threads) is int and threads > 0), "1 or more"),
+            "lexicon": (
+                isinstance(self.lexicon, str | list | tuple | None)
+                and all(name and isinstance(name, str) for name in self.lexicon_files),
+                "a tab file's path, a list of them, or null",
+            ),
+            "top_k": (
+                top_k is None or (type(top_k) is int and 1 <= top_k <= MAX_TOP_K),
+                f"a whole number from 1 to {MAX_TOP_K}, or null",
+            ),
         }
         for name, (is_valid, wanted) in checks.items():
             if not is_valid:
                 raise SettingError(f"`{name}` must be {wanted}, not {getattr(self, name)!r}.")
+        if self.lexicon_files and top_k:
+            raise SettingError("`top_k` ranks all synsets, with no lexicon. Give one or the other.")
+
+    @property
+    def lexicon_files(self) -> Sequence[str]:
+        return [self.lexicon] if isinstance(self.lexicon, str) else self.lexicon or ()
 
 
 def _is_between(value: Any, low: float, high: float) -> bool:

@@ -10,14 +10,14 @@ from functools import lru_cache
 from . import ids
 
 MAX_WORD_LENGTH = 100  # above WordNet's longest lemma, and few enough pieces for a window
-TERMINALS = frozenset((".", "!", "?", "..."))
+TERMINALS = frozenset((".", "!", "?", "...", "。", "؟", "۔", "।"))
 _CLOSERS = TERMINALS | {'"', "'", ")", "]"}
 _TYPOGRAPHY = str.maketrans("‘’‚‛ʼ`“”„‟«»‐‑−_", "''''''\"\"\"\"\"\"--- ")
 _INVISIBLE = ("Cc", "Cf")
 
 
 @lru_cache(maxsize=100_000)
-def _normalise(text: str) -> tuple[str, str | None]:
+def normalise(text: str) -> tuple[str, str | None]:
     """A token's plain form, and the reason why it has no sense if its characters tell."""
     form = unicodedata.normalize("NFKC", text.replace("´", "'")).translate(_TYPOGRAPHY)
     parts = (
@@ -81,7 +81,7 @@ def select_words(
     in_address = False
     for i, (text, space) in enumerate(zip(texts, spaces, strict=True)):
         if len(text) <= MAX_WORD_LENGTH:
-            form, reason = _normalise(text)
+            form, reason = normalise(text)
         else:
             form, reason = "", ids.SPACE if text.isspace() else ids.NOT_IN_WORDNET
         # A tokenizer may split an odd URL, which then runs on to the next white space.

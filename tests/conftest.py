@@ -1,10 +1,13 @@
 """A tiny encoder, a miniature wordnet and a model over both; and what the other tests need."""
 
+import io
 import os
 import shutil
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import nltk
 import numpy as np
 import pytest
 import spacy
@@ -15,6 +18,7 @@ from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
 
 from spacy_ewiser import ids
 from spacy_ewiser.bundle import Bundle
+from spacy_ewiser.cli.main import main
 from spacy_ewiser.embeddings.views import Space, fact_views
 from spacy_ewiser.encoders.checkpoint import EncoderSpec, fingerprint, load_checkpoint
 from spacy_ewiser.heads.heads import Heads, HeadSpec
@@ -99,7 +103,7 @@ def tiny_model(tmp_path_factory, tiny_spec, tiny_index):
         heads.topic_weights[:] = torch.tensor([0.9, 1, 0.2, 0.2])
         heads.judge.output.bias[:] = 3
     folder = tmp_path_factory.mktemp("model")
-    Bundle(("en",), tiny_spec, heads, space).save(folder)
+    Bundle(("en", "xx"), tiny_spec, heads, space).save(folder)
     return folder
 
 
@@ -146,8 +150,6 @@ def data():
 @pytest.fixture(scope="session")
 def wordnet(tmp_path_factory):
     """NLTK's reader, which `Synset` then uses too."""
-    import nltk
-
     from spacy_ewiser.inventory import nltk_wordnet
 
     archive = DATA / "nltk_data" / "corpora" / "wordnet.zip"
@@ -185,3 +187,51 @@ def corpus(tmp_path):
     (tmp_path / "tiny.gold.key.txt").write_text(GOLD)
     (tmp_path / "tiny.data.xml").write_text(XML)
     return tmp_path / "tiny.data.xml"
+
+
+SPANISH = """# Test\tspa\thttp://example.org\tMIT
+08420278-n\tspa:lemma\tbanco
+02787772-n\tlemma\tbanco
+09213565-n\tspa:lemma\torilla
+09213565-n\tspa:def\t0\tterreno junto al agua
+09213565-n\tals:lemma\tbreg
+09411430-n\tspa:lemma\trío
+13319032-n\tspa:lemma\ttipo de interés
+07164546-n\tspa:lemma\tcuenta
+"""
+SPANISH_XML = """<corpus lang="es"><text id="d000"><sentence id="d000.s000">
+<instance id="t0" lemma="banco" pos="NOUN">Bancos</instance>
+<instance id="t1" lemma="río" pos="NOUN">ríos</instance>
+<instance id="t2" lemma="orilla" pos="NOUN">orilla</instance>
+<instance id="t3" lemma="nada" pos="NOUN">nada</instance>
+</sentence></text></corpus>
+"""
+SPANISH_GOLD = "t0 wn:08420278n wn:02787772n\nt1 wn:09411430n\nt2 wn:09411430n\nt3 wn:09411430n\n"
+
+
+@pytest.fixture
+def lexicons(tmp_path_factory, monkeypatch):
+    """NLTK has only a Spanish lexicon, in packages as it downloads them."""
+    folder = tmp_path_factory.mktemp("omw")
+    (folder / "corpora" / "extended_omw").mkdir(parents=True)
+    with zipfile.ZipFile(folder / "corpora" / "omw-1.4.zip", "w") as archive:
+        archive.writestr("omw-1.4/mcr/wn-data-spa.tab", SPANISH + "00000001-n\tlemma\tperdido\n")
+    monkeypatch.setattr("nltk.data.path", [str(folder), *nltk.data.path])
+    return folder
+
+
+@pytest.fixture
+def ewiser(tiny_model, tiny_spec, capsysbinary, monkeypatch):
+    """Run the command; its output, or its error if it `fails`."""
+
+    def run(*arguments, stdin="", fails=False):
+        monkeypatch.setattr("spacy_ewiser.pipeline.options._built", {})
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(data))))
+        status = main([str(arguments[0]), "--model", str(tiny_model), *map(str, arguments[1:])])
+        out, err = capsysbinary.readouterr()
+        assert status == (1 if fails else 0), err
+        run.messages = err.decode()
+        return (err if fails else out).decode()
+
+    return run

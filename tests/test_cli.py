@@ -1,4 +1,3 @@
-import io
 import json
 import re
 from html.parser import HTMLParser
@@ -9,7 +8,6 @@ from conftest import TEXTS, senses_of
 from spacy.tokens import DocBin
 
 from spacy_ewiser import render
-from spacy_ewiser.cli.main import main
 
 CONLLU = """# newdoc id = one
 # text = Glasses aren't interest rates.
@@ -25,21 +23,6 @@ CONLLU = """# newdoc id = one
 """
 HOSTILE = 'bank<script>alert(1)</script> "><img src=x> &amp; '
 HOSTILE += "\x1b[31mriver\x07\tglass \u202e\x85\x00 a\u2028b"
-
-
-@pytest.fixture
-def ewiser(tiny_model, tiny_spec, capsysbinary, monkeypatch):
-    """Run the command; its output, or its error if it `fails`."""
-
-    def run(*arguments, stdin="", fails=False):
-        data = stdin.encode() if isinstance(stdin, str) else stdin
-        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
-        status = main([*map(str, arguments), "--model", str(tiny_model)])
-        out, err = capsysbinary.readouterr()
-        assert status == (1 if fails else 0), err
-        return (err if fails else out).decode()
-
-    return run
 
 
 def test_table(ewiser):
@@ -140,7 +123,7 @@ def test_explain(ewiser, wordnet):
         (["annotate"], b"fine\ncaf\xe9", "standard input, line 2: not UTF-8"),
         (["annotate", "--input-format", "conllu"], CONLLU[:80], "line 3"),
         (["annotate", "--threshold", "2"], "bank", "`threshold` must be"),
-        (["annotate", "--lang", "de"], "bank", "covers only"),
+        (["annotate", "--lexicon", "es.tab"], "bank", "other languages than English"),
         (["annotate", "--lang", "zz"], "bank", "cannot load the language"),
         (["annotate", "--pipeline", "no_such_pipeline"], "bank", "no_such_pipeline"),
     ],

@@ -250,6 +250,7 @@ def test_a_model_in_format_1_gives_the_same_senses(tiny_model, make_nlp, tmp_pat
     files = {path.name: path.read_bytes() for path in tiny_model.iterdir()}
     manifest = json.loads(files.pop("manifest.json"))
     del files["space.safetensors"], manifest["sentence_encoder"], manifest["encoder"]["lead"]
+    del manifest["encoder"]["apart"]
     for name in ("heads.safetensors", "index.safetensors"):
         arrays = safetensors.numpy.load(files[name])
         old = arrays.keys() - {"senses.sense_bias", "topic_weights", "frames"}
@@ -265,14 +266,15 @@ def test_a_model_in_format_1_gives_the_same_senses(tiny_model, make_nlp, tmp_pat
     assert senses_of(make_nlp(source=str(tmp_path))(TEXTS[1])) == senses_of(same(TEXTS[1]))
 
 
+def test_a_model_in_format_2_gives_the_same_senses(tiny_model, nlp, make_nlp, tmp_path):
+    file = shutil.copytree(tiny_model, tmp_path / "model") / "manifest.json"
+    manifest = json.loads(file.read_text())
+    del manifest["encoder"]["apart"], manifest["sentence_encoder"]["apart"]
+    file.write_text(json.dumps(manifest | {"format": 2}))
+    assert senses_of(make_nlp(source=str(file.parent))(TEXTS[1])) == senses_of(nlp(TEXTS[1]))
+
+
 def test_a_newer_format_asks_for_an_upgrade(make_nlp, tmp_path):
     (tmp_path / "manifest.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(ModelError, match="format 99.*Upgrade"):
         make_nlp(source=str(tmp_path))("bank")
-
-
-def test_another_language_is_refused(make_nlp):
-    with pytest.raises(SettingError, match="'de'.*covers only"):
-        spacy.blank("de").add_pipe("ewiser")
-    with pytest.raises(SettingError, match="'de'.*covers only"):
-        make_nlp(spacy.blank("de"))("Bank")

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import spacy
 import torch
+from conftest import GOLD, SPANISH_GOLD, SPANISH_XML, XML
 from spacy.tokens import DocBin
 from thinc.api import Config
 
@@ -14,12 +15,14 @@ from spacy_ewiser import ids
 from spacy_ewiser.bundle import Bundle
 from spacy_ewiser.cli.project import main
 from spacy_ewiser.encoders.encoder import Encoder
+from spacy_ewiser.files import write_bytes
 from spacy_ewiser.heads.heads import Heads
 from spacy_ewiser.inventory.lexicon import Lexicon
 from spacy_ewiser.pipeline import records
 from spacy_ewiser.pipeline.docs import select
 from spacy_ewiser.reading import Reading
 from spacy_ewiser.supervision import context_vectors, sense_rows
+from spacy_ewiser.training.data import Data
 from spacy_ewiser.training.loop import Schedule, train_head
 
 ROOT = Path(__file__).parents[1]
@@ -125,28 +128,102 @@ def test_the_prior_leaves_out_a_texts_own_labels(tiny_model, tiny_index):
         assert head.prior(rows.candidates).tolist() == pytest.approx([np.log1p(count)] * 2)
 
 
-def test_each_of_the_papers_rows_trains_once(project, corpus, tmp_path, tiny_spec, monkeypatch):
-    config = Config().from_disk(ROOT / "configs" / "paper.cfg")
-    config["encoder"].update(name=tiny_spec.name, layers=[2, 3])
-    config["synsets"]["width"] = config["heads"]["sense_hidden"] = 16
-    config["prior"]["corpora"] = ["text"]
-    for stage in config["training"].values():
-        stage.update(corpora=["text"], calibration=["text"], epochs=min(1, stage["epochs"]))
-    config.to_disk(tmp_path / "paper.cfg")
-    plan = json.loads((ROOT / "configs" / "paper-rows.json").read_text())
-    for changes in plan["changes"].values():
-        changes |= {key: 2 for key in changes if key.endswith("epochs")}
-        changes |= {key: ["text"] * len(changes[key]) for key in changes if key.endswith("corpora")}
-    (tmp_path / "rows.json").write_text(json.dumps(plan))
-    paths = tmp_path / "paper.cfg", tmp_path / "rows.json", corpus, *project[1:], tmp_path / "out"
+@pytest.fixture
+def reproduce(project, corpus, tmp_path, tiny_spec, lexicons):
+    """Run a config's rows, scaled down; the cells of the table."""
+    assets = tmp_path / "assets"
+    files = {
+        "english/ALL/ALL.data.xml": XML,
+        "english/ALL/ALL.gold.key.txt": GOLD,
+        "multilingual/es/es.data.xml": SPANISH_XML,
+        "multilingual/es/es.gold.key.txt": SPANISH_GOLD,
+        "hungarian/hun_wsd.txt": "part_n_1\t1\tA part .\n" * 2 + "part_n_2\t0\tPart ez .\n" * 2,
+    }
+    for name, text in files.items():
+        write_bytes(assets / name, text.encode())
 
-    assert main(["reproduce", *map(str, paths)]) == 0
-    table = (tmp_path / "out" / "tables.md").read_text()
-    assert table.count("needs assets/vectors") == 12
-    assert len(list((tmp_path / "out").glob("*.json"))) == len(plan["rows"]) - 12 + 4
+    def run(config_name, rows_name, wanted=lambda row: True):
+        config = Config().from_disk(ROOT / "configs" / config_name)
+        config["encoder"].update(name=tiny_spec.name, layers=[2, 3])
+        config["synsets"].update(width=16, model=str(tmp_path / "model"))
+        config["heads"]["sense_hidden"] = 16
+        for section in (config["prior"], config["synsets"], *config["training"].values()):
+            section["corpora"] = ["text"]
+        for stage in config["training"].values():
+            stage.update(calibration=["text"], epochs=min(1, stage["epochs"]))
+        config.to_disk(tmp_path / "paper.cfg")
+        plan = json.loads((ROOT / "configs" / rows_name).read_text())
+        plan["rows"] = list(filter(wanted, plan["rows"]))
+        for changes in (*plan["changes"].values(), *plan.get("shortened", {}).values()):
+            for key, value in changes.items():
+                if key.endswith("layers"):
+                    changes[key] = [layer - 8 for layer in value if layer < 13]
+                elif key.endswith("corpora"):
+                    changes[key] = ["text"] * len(value)
+                elif key.endswith(("epochs", "name")):
+                    changes[key] = 2 if key.endswith("epochs") else tiny_spec.name
+        if config["model"]["cached_layers"]:
+            plan["changes"]["every row"] = {"model.cached_layers": [1, 2, 3, 4]}
+        (tmp_path / "rows.json").write_text(json.dumps(plan))
+        paths = tmp_path / "paper.cfg", tmp_path / "rows.json", assets, *project[1:]
+        assert main(["reproduce", *map(str, paths), str(tmp_path / "out")]) == 0
+        lines = (tmp_path / "out" / "tables.md").read_text().splitlines()[2:]
+        assert len(lines) == len(plan["rows"])
+        return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+
+    return run
+
+
+def test_each_of_the_papers_rows_trains_once(reproduce, tmp_path, monkeypatch):
+    table = reproduce("paper.cfg", "paper-rows.json")
+    assert sum(row[2].startswith("needs assets/vectors") for row in table) == 12
+    assert len(list((tmp_path / "out").glob("*.json"))) == len(table) - 12 + 4
     monkeypatch.delattr(Heads, "loss")
-    assert main(["reproduce", *map(str, paths)]) == 0
-    assert (tmp_path / "out" / "tables.md").read_text() == table
+    assert reproduce("paper.cfg", "paper-rows.json") == table
+
+
+def test_the_papers_cross_lingual_rows(reproduce):
+    for row in reproduce("paper.cfg", "paper-table-4.json"):
+        assert [bool(cell) for cell in row[3:7]] == [False, True, False, False]
+
+
+def test_berends_rows_share_one_encoding(reproduce, tiny_model, tmp_path, monkeypatch):
+    shutil.copytree(tiny_model, tmp_path / "model")
+    reproduce(
+        "berend.cfg", "berend-rows.json", lambda row: row["changes"][:2] == ["mBERT", "layer 9"]
+    )
+    monkeypatch.delattr(Encoder, "encode")
+    table = reproduce("berend.cfg", "berend-rows.json", lambda row: row["table"] == "mBERT")
+    assert [row[2] for row in table] == ["1"] * 11 + ["needs assets/vectors/ares-multilingual.txt"]
+    assert all(float(row[3]) > 60 and 0 <= float(row[5]) <= 1 for row in table[:-1])
+
+
+@pytest.mark.parametrize(("network", "source"), [("lmms", "centroids"), ("slmms", "codes")])
+def test_a_nearest_neighbour_head_gives_its_labels_back(
+    project, tmp_path, make_nlp, network, source
+):
+    config = Config().from_disk(project[0])
+    config["heads"].update(network=network, relations=[], topic_reach=0)
+    config["synsets"].update(source=source, bits=8, width=150, penalty=0.05, normalised=True)
+    config["training"]["senses"]["epochs"] = 0
+    config.to_disk(project[0])
+    assert main(["fit", *project, str(tmp_path / "model")]) == 0
+    nlp = make_nlp(source=str(tmp_path / "model"))
+    for reader in (nlp, make_nlp(source=str(tmp_path / "model"), top_k=1)):
+        assert reader("The river bank .")[2]._.synset_id == "09213565-n"
+        assert reader("An offer of the bank .")[4]._.synset_id == "08420278-n"
+
+
+def test_cached_layers_give_the_rows_of_the_recipes_own(project):
+    config, *folders = Config().from_disk(project[0]), *map(Path, project[1:])
+    own = Data(config, *folders)
+    shared = Data(config.merge({"model": {"cached_layers": [1, 2, 3]}}), *folders)
+    assert shared.spec == own.spec
+    for head in ("senses", "judge"):
+        a, b = (data.rows(head, ["text"]) for data in (own, shared))
+        np.testing.assert_allclose(a.vectors, b.vectors, atol=0.02)
+    a, b = (data.rows("senses", ["text"]).contexts for data in (own, shared))
+    np.testing.assert_allclose(a, b, atol=0.02)
 
 
 @pytest.mark.parametrize("part", ["network", "prior", "embeddings", "edges", "biases"])

@@ -8,7 +8,7 @@ from pathlib import Path
 import spacy
 from spacy.tokens import Doc
 
-from ..bundle import MANIFEST_FILE, Bundle, shipped_model
+from ..bundle import MANIFEST_FILE, Bundle, model_folder
 from ..encoders.encoder import Encoder
 from ..errors import CorpusError, SettingError
 from ..formats.escapes import visible
@@ -29,7 +29,13 @@ def add_label_options(parser: argparse.ArgumentParser) -> None:
 
 
 def starting_model(args: argparse.Namespace) -> Bundle:
-    return Bundle.load(args.model or shipped_model("en"))
+    bundle = Bundle.load(model_folder(args.model))
+    if bundle.lemmas:
+        raise SettingError(
+            f"{args.model} is bound to {bundle.languages[0]!r}, and this command reads English. "
+            "Start from --model multilingual."
+        )
+    return bundle
 
 
 def encoder_of(bundle: Bundle, args: argparse.Namespace) -> Encoder:

@@ -1,123 +1,126 @@
-"""`ewiser annotate`: files or standard input to senses, in any format."""
+"""`ewiser annotate`: files, folders or standard input to senses, in any format."""
 
 import argparse
-import io
-import re
+import hashlib
+import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import accumulate
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from spacy.language import Language
-from spacy.tokens import Doc, DocBin
-from tqdm import tqdm
+import joblib
 
-from ..corpora import conllu as conllu_corpus
-from ..corpora import raganato
-from ..corpora.document import Document
 from ..errors import SettingError
-from ..evaluation.answers import GIVEN, instance_answers
-from ..files import decode, replacing
-from ..formats import conllu, html, plain
-from ..pipeline import records
-from ..pipeline.docs import given_doc
-from .running import add_pipeline_options, build_pipeline, check_length
+from ..evaluation.answers import GIVEN
+from ..streaming import outputs
+from ..streaming.annotator import FORMATS, Annotator
+from ..streaming.inputs import KINDS, STANDARD_INPUT, Input, digest_of, inputs, suffix
+from ..streaming.readers import Fields, read_all
+from ..streaming.run import BATCH_SIZE, annotate
+from .running import add_pipeline_options, pipeline_options
 
-FORMATS = ("table", "jsonl", "conllu", "docbin", "html", "keys")
 _SUFFIX_FORMATS = {".jsonl": "jsonl", ".conllu": "conllu", ".spacy": "docbin", ".html": "html"}
-_INPUT_SETTINGS: dict[str, dict[str, Any]] = {
-    "text": {},
-    "conllu": {"trust_tags": True},
-    "xml": GIVEN,
-}
-_BATCH_DOCS = 128
-
-# Each doc travels with what it was read from, where a format needs that to write it.
-Origin = Document | list[conllu_corpus.Sentence] | None
+_INPUT_SETTINGS: dict[str, dict[str, Any]] = {"conllu": {"trust_tags": True}, "xml": GIVEN}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="*", metavar="FILE", default=["-"], help="(default: standard input)")
+    add("files", nargs="*", metavar="FILE", default=[STANDARD_INPUT], help="or folder (default: -)")
     add("--format", choices=FORMATS, help="(default: by the name of OUT, or table)")
-    add("--input-format", choices=list(_INPUT_SETTINGS), help="(default: by file name, or text)")
+    add("--input-format", choices=KINDS, help="(default: by file name, or text)")
     add("-o", "--output", type=Path, metavar="OUT", help="(default: standard output)")
+    add("--text-field", default=Fields().text, metavar="NAME", help="in JSONL (default: text)")
+    add("--output-field", default=Fields().output, metavar="NAME", help="(default: tokens)")
+    add("--origins", action="store_true", help="give each plain-text document's file and line")
+    add = parser.add_argument_group("long runs").add_argument
+    add("--workers", type=int, default=1, metavar="N", help="processes, which share the cores")
+    add("--rejects", type=Path, metavar="FILE", help="set bad records aside there, and go on")
+    add("--restart", action="store_true", help="drop an unfinished run's work")
+    add("--batch-size", type=int, default=BATCH_SIZE, metavar="N", help="in characters")
     add_pipeline_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    kinds = {args.input_format or _kind(name) for name in args.files}
-    if len(kinds) > 1:
-        raise SettingError(f"The files mix {' and '.join(sorted(kinds))}. Give one kind at a time.")
-    kind = kinds.pop()
-    format = args.format or _SUFFIX_FORMATS.get(args.output.suffix if args.output else "", "table")
-    if format == "docbin" and args.output is None and sys.stdout.isatty():
-        raise SettingError("docbin is binary. Give -o OUT.spacy.")
-    for path in (Path(name) for name in args.files if name != "-"):
-        path.stat()  # fail now, not after the files before it
-        if args.output and args.output.exists() and args.output.samefile(path):
-            raise SettingError(f"{path} is both input and output. Give -o another file.")
-    nlp = build_pipeline(args, **_INPUT_SETTINGS[kind])
-    inputs = (item for name in args.files for item in _read(nlp, name, kind))
-    docs = nlp.pipe(inputs, as_tuples=True, batch_size=_BATCH_DOCS)
-    with _opened(args.output) as out:
-        for chunk in _written(tqdm(docs, unit=" docs", disable=None, delay=5), format):
-            out.write(chunk.encode() if isinstance(chunk, str) else chunk)
+    def files() -> Iterator[Input]:
+        return inputs(args.files, args.input_format)
 
-
-def _kind(name: str) -> str:
-    suffix = Path(name).suffix.lower()[1:]
-    return suffix if suffix in _INPUT_SETTINGS else "text"
-
-
-def _read(nlp: Language, name: str, kind: str) -> Iterator[tuple[Any, Origin]]:
-    source = "standard input" if name == "-" else name
-    data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-    if kind == "xml":
-        for document in raganato.read_documents(io.BytesIO(data), source):
-            yield given_doc(nlp.vocab, document), document
-    elif kind == "conllu":
-        for sentences in conllu_corpus.read_documents(decode(data, source), source):
-            yield conllu.to_doc(nlp.vocab, sentences), sentences
+    kind, total_bytes = _survey(files(), args)
+    workers = min(args.workers, joblib.cpu_count())
+    annotator = _annotator(args, kind, workers)
+    is_docbin = annotator.format == "docbin"
+    if args.output is None or outputs.is_stream(args.output):
+        if is_docbin and args.output is None and sys.stdout.isatty():
+            raise SettingError("docbin is binary. Give -o OUT.spacy.")
+        opened = outputs.streamed(args.output, args.rejects, is_docbin)
     else:
-        for text in re.split(r"\n\s*\n", decode(data, source)):
-            if text.strip():
-                yield check_length(nlp, text.strip(), source), None
+        setup = _setup(annotator, kind, args.batch_size) | {"input": digest_of(files())}
+        path = args.output.resolve()
+        opened = outputs.resumable(path, args.rejects, is_docbin, setup, args.restart)
+    with opened as output:
+        annotate(
+            read_all(files(), annotator.fields),
+            annotator,
+            output,
+            total_bytes=total_bytes,
+            skip_bad=bool(args.rejects),
+            workers=workers,
+            batch_size=args.batch_size,
+        )
+    if args.rejects:
+        counts = f"{output.state.rejected:,} of {output.state.records:,}"
+        print(f"Set aside {counts} records in {args.rejects}.", file=sys.stderr)
 
 
-def _written(docs: Iterable[tuple[Doc, Origin]], format: str) -> Iterator[str | bytes]:
-    if format == "docbin":
-        yield DocBin(store_user_data=True, docs=(doc for doc, _ in docs)).to_bytes()
-    elif format == "html":
-        yield html.PAGE_START
-        yield from (html.paragraph(doc) for doc, _ in docs)
-        yield html.PAGE_END
-    elif format == "conllu":
-        yield from (conllu.write(doc, o if isinstance(o, list) else None) for doc, o in docs)
-    elif format == "keys":
-        yield from (_keys(doc, origin, number) for number, (doc, origin) in enumerate(docs))
-    else:
-        yield from ((plain.jsonl if format == "jsonl" else plain.table)(doc) for doc, _ in docs)
+def _survey(files: Iterator[Input], args: argparse.Namespace) -> tuple[str, int | None]:
+    """Check every file before any work. Their kind, and their size unless one is a pipe."""
+    written = [path for path in (args.output, args.rejects) if path]
+    if len({path.resolve() for path in written}) < len(written):
+        raise SettingError("Give -o and --rejects different files.")
+    if args.rejects and args.rejects.is_dir():
+        raise SettingError(f"{args.rejects} is a folder. Give --rejects a file's name.")
+    existing = [path for path in written if path.exists()]
+    kinds, size, has_pipe = {}, 0, False
+    for file in files:
+        kinds[file.kind] = file.source
+        has_pipe = has_pipe or not file.is_file
+        if file.is_file:
+            size += os.path.getsize(file.name)
+            if any(path.samefile(file.name) for path in existing):
+                raise SettingError(f"{file.name} is both input and output. Give another output.")
+    if not kinds:
+        raise SettingError(f"There is no file in {args.files[0]}.")
+    if len(kinds) > 1 and kinds.keys() & _INPUT_SETTINGS:
+        mix = " and ".join(f"{kind} ({name})" for kind, name in sorted(kinds.items()))
+        raise SettingError(f"The files mix {mix}. Give one kind at a time.")
+    return min(kinds), None if has_pipe else size
 
 
-def _keys(doc: Doc, origin: Origin, number: int) -> str:
-    if isinstance(origin, Document):
-        return plain.keys(instance_answers(origin, doc))
-    readings = (reading for reading in records.read_all(doc) if not reading.reason)
-    words_before = list(accumulate((not token.is_space for token in doc), initial=0))
-    return plain.keys((f"d{number:03}.t{words_before[r.tokens[0]]:03}", r) for r in readings)
+def _annotator(args: argparse.Namespace, kind: str, workers: int) -> Annotator:
+    if workers < 1 or args.batch_size < 1:
+        raise SettingError("--workers and --batch-size must be 1 or more.")
+    if args.text_field == args.output_field:
+        raise SettingError("Give --text-field and --output-field different names.")
+    pipeline = pipeline_options(args, **_INPUT_SETTINGS.get(kind, {}))
+    if workers > 1:
+        pipeline = replace(
+            pipeline, config={"threads": joblib.cpu_count() // workers} | pipeline.config
+        )
+    name = str(args.output or "")
+    format = args.format or _SUFFIX_FORMATS.get(suffix(name), "table")
+    compressed = name.lower().endswith(".gz") and format != "docbin"  # which is compressed anyway
+    return Annotator(
+        pipeline, format, Fields(args.text_field, args.output_field), args.origins, compressed
+    )
 
 
-@contextmanager
-def _opened(path: Path | None) -> Iterator[IO[bytes]]:
-    """A file is replaced only by a complete one. A device or a named pipe is written to."""
-    if path is None:
-        yield sys.stdout.buffer
-    elif path.exists() and not path.is_file():
-        with path.open("wb") as out:
-            yield out
-    else:
-        with replacing(path.resolve()) as scratch, scratch.open("wb") as out:
-            yield out
+def _setup(annotator: Annotator, kind: str, batch_size: int) -> dict[str, str]:
+    """What a run must keep if it is to resume."""
+    model, settings = annotator.pipeline.identity()
+    options = settings, annotator.format, annotator.fields, annotator.origins, kind, batch_size
+    return {
+        "model": model,
+        "set of options": hashlib.sha256(repr(options).encode()).hexdigest(),
+        "release": version("spacy-ewiser"),
+    }

@@ -2,12 +2,15 @@
 
 import argparse
 from pathlib import Path
+from typing import cast
 
 from ..corpora import raganato
 from ..errors import CorpusError
-from ..evaluation import answers, report
+from ..evaluation import answers, other_languages, report
 from ..inventory.index import shipped_index
-from .running import add_pipeline_options, build_pipeline
+from ..languages import ENGLISH
+from ..pipeline.component import Ewiser
+from .running import add_pipeline_options, pipeline_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,20 +23,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     index = shipped_index()
-    documents = raganato.read_corpus(args.corpus, index.key_synsets)
+    nlp = pipeline_options(args, **({} if args.raw else answers.GIVEN)).build()
+    is_english = nlp.lang == ENGLISH
+    known = index.key_synsets if is_english else answers.offset_keys(index)
+    documents = raganato.read_corpus(args.corpus, known, nlp.lang or "")
     instances = raganato.instances(documents)
     name = args.corpus.name.partition(".")[0]
+    readings = {} if args.answers else answers.run(nlp, documents, args.raw)
+    keys = (
+        report.as_keys(instances, readings, index)
+        if is_english
+        else answers.as_offset_keys(readings)
+    )
     if args.answers:
         keys = raganato.read_keys(args.answers)
         if not any(unit.id in keys for unit in instances):
             raise CorpusError(f"{args.answers} answers none of the instances in {args.corpus}.")
-        print(report.table(report.report(name, instances, keys, index)))
+    if not is_english:
+        lexicon = cast(Ewiser, nlp.get_pipe("ewiser")).runtime.disambiguator.lexicon
+        print(other_languages.table(name, other_languages.report(documents, keys, lexicon)))
         return
-    nlp = build_pipeline(args, **({} if args.raw else answers.GIVEN))
-    readings = answers.run(nlp, documents, args.raw)
-    print(
-        report.table(
-            report.report(name, instances, report.as_keys(instances, readings, index), index)
-        )
-    )
-    print(f"\nExpected calibration error: {report.calibration(instances, readings, index):.3f}")
+    print(report.table(report.report(name, instances, keys, index)))
+    if readings:
+        print(f"\nExpected calibration error: {report.calibration(instances, readings, index):.3f}")

@@ -8,7 +8,7 @@ from ..errors import SettingError
 from ..files import decode
 from ..formats.escapes import visible
 from ..pipeline.component import Ewiser
-from .running import add_pipeline_options, build_pipeline
+from .running import add_pipeline_options, pipeline_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.neighbours < 0:
         raise SettingError("--neighbours must be 0 or more.")
-    nlp = build_pipeline(args)
+    nlp = pipeline_options(args).build()
     doc = nlp(decode(os.fsencode(args.text), "The text"))
     wanted = [token.lower_ for token in nlp.make_doc(decode(os.fsencode(args.word), "The word"))]
     lowered = [token.lower_ for token in doc]

@@ -6,14 +6,23 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-import spacy
-from spacy.language import Language
-
 from ..errors import EwiserError, SettingError, first_line
 from ..formats.escapes import visible
+from ..pipeline.options import PipelineOptions
 from ..settings import PRECISIONS
 
-_SETTINGS = ("source", "encoder", "threshold", "prior", "pos", "multiwords", "precision", "threads")
+_SETTINGS = (
+    "source",
+    "encoder",
+    "threshold",
+    "prior",
+    "pos",
+    "multiwords",
+    "precision",
+    "threads",
+    "lexicon",
+    "top_k",
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -40,9 +49,11 @@ class Parser(argparse.ArgumentParser):
 
 def add_pipeline_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("pipeline").add_argument
-    add("--model", dest="source", metavar="FOLDER", help="a model other than the shipped one")
+    add("--model", dest="source", metavar="FOLDER", help="or `multilingual` (default: by language)")
     add("--encoder", metavar="FOLDER", help="a local copy of the model's encoder")
     add("--lang", default="en", help="the text's language (default: en)")
+    add("--lexicon", action="append", metavar="FILE", help="a tab file; repeat it to merge several")
+    add("--top-k", type=int, metavar="K", help="use no lexicon, and give the K best of all synsets")
     add("--pipeline", metavar="NAME", help="a spaCy pipeline to run first on raw text")
     add("--threshold", type=float, help="give no sense below this probability (default: 0)")
     add("--prior", type=float, help="the strength of the frequency prior (default: 1)")
@@ -53,29 +64,9 @@ def add_pipeline_options(parser: argparse.ArgumentParser) -> None:
     add("--gpu", action="store_true", help="use a GPU")
 
 
-def build_pipeline(args: argparse.Namespace, **fixed: Any) -> Language:
+def pipeline_options(args: argparse.Namespace, **fixed: Any) -> PipelineOptions:
     """`fixed` are the settings for a corpus, whose own tags no other pipe may overwrite."""
-    if args.gpu and not spacy.prefer_gpu():
-        raise SettingError("spaCy finds no GPU. Install CuPy and torch's CUDA build.")
     if args.pipeline and fixed:
         raise SettingError("--pipeline is for raw text. A corpus has its own words and tags.")
-    try:
-        nlp = spacy.load(args.pipeline) if args.pipeline else spacy.blank(args.lang)
-    except ImportError as error:
-        raise SettingError(f"spaCy cannot load the language: {first_line(error)}") from error
-    if not nlp.pipe_names:
-        nlp.max_length = sys.maxsize  # the limit is there for the parser's memory
-    if "ewiser" in nlp.component_names:
-        raise SettingError(f"{args.pipeline} has an ewiser pipe. Give its folder as --model.")
     chosen = {name: getattr(args, name) for name in _SETTINGS if getattr(args, name) is not None}
-    nlp.add_pipe("ewiser", config=chosen | fixed)
-    return nlp
-
-
-def check_length(nlp: Language, text: str, source: str) -> str:
-    if len(text) > nlp.max_length:
-        raise SettingError(
-            f"{source}: a document of {len(text):,} characters is past the pipeline's limit of "
-            f"{nlp.max_length:,}. Split it with blank lines, or leave out --pipeline."
-        )
-    return text
+    return PipelineOptions(args.lang, args.pipeline, args.gpu, chosen | fixed)

@@ -1,10 +1,8 @@
 """CoNLL-U, kept as its own lines so that writing it back changes nothing but MISC."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-
-from ..errors import CorpusError
 
 COLUMNS = 10
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(COLUMNS)
@@ -24,46 +22,41 @@ class Sentence:
     @property
     def spaces(self) -> list[bool]:
         """For each word. A range such as "don't" has none inside, and says what follows it."""
-        joined: set[str] = set()
+        spaces, range_end, space_after_range = [], 0, True
         for row in self.rows:
-            first, _, last = row[ID].partition("-")
-            if last:
-                joined.update(str(i) for i in range(int(first), min(int(last), len(self.rows))))
-            if "SpaceAfter=No" in row[MISC].split("|"):
-                joined.add(last or first)
-        return [row[ID] not in joined for row in self.words]
+            is_spaced = "SpaceAfter=No" not in row[MISC].split("|")
+            if "-" in row[ID]:
+                range_end, space_after_range = int(row[ID].partition("-")[2]), is_spaced
+            elif row[ID].isdigit():
+                to_go = range_end - int(row[ID])
+                spaces.append(is_spaced and (to_go < 0 or (to_go == 0 and space_after_range)))
+        return spaces
+
+    @property
+    def starts_document(self) -> bool:
+        return any(re.match(r"#\s*newdoc\b", line) for line in self.comments)
 
     def __str__(self) -> str:
         return "".join(f"{line}\n" for line in (*self.comments, *map("\t".join, self.rows), ""))
 
 
-def read_documents(text: str, source: str) -> Iterator[list[Sentence]]:
-    """`# newdoc` starts a document."""
-    document: list[Sentence] = []
-    for sentence in _sentences(text, source):
-        if document and any(re.match(r"#\s*newdoc\b", line) for line in sentence.comments):
-            yield document
-            document = []
-        document.append(sentence)
-    if document:
-        yield document
+class BrokenRow(ValueError):
+    def __init__(self, place: int, line: str) -> None:
+        super().__init__(
+            "expected a word's id and 9 more columns with tabs between them and `_` for an empty "
+            f"one, not {line[:60]!r}."
+        )
+        self.place = place  # among the sentence's lines
 
 
-def _sentences(text: str, source: str) -> Iterator[Sentence]:
+def parse_sentence(lines: Iterable[str]) -> Sentence:
     sentence = Sentence()
-    for number, line in enumerate([*text.split("\n"), ""], start=1):
-        if line.startswith("#"):
-            sentence.comments.append(line)
+    for place, line in enumerate(lines):
+        if line.lstrip().startswith("#"):
+            sentence.comments.append(line.lstrip())
         elif line.strip():
             row = line.strip().split("\t")
             if len(row) != COLUMNS or not _ID.fullmatch(row[ID]) or not all(row):
-                raise CorpusError(
-                    f"{source}, line {number}: expected a word's id and 9 more columns with tabs "
-                    f"between them and `_` for an empty one, not {line[:60]!r}."
-                )
+                raise BrokenRow(place, line)
             sentence.rows.append(row)
-        elif sentence.rows:
-            yield sentence
-            sentence = Sentence()
-    if sentence.comments:
-        yield sentence
+    return sentence

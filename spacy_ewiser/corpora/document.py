@@ -7,12 +7,14 @@ from typing import IO
 from xml.etree import ElementTree
 
 from ..errors import CorpusError
+from ..languages import ENGLISH, differ
 
 Span = tuple[int, int]
 
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _JOINS_LEFT = re.compile(r"[,.;:!?)\]}%']|\.\.\.|n't|'(s|re|m|ve|d|ll)", re.IGNORECASE)
 _JOINS_RIGHT = frozenset("([{$`")
+_ELIDED = re.compile(r"\w+['’]")  # "l'"
 
 
 @dataclass(frozen=True)
@@ -33,26 +35,27 @@ class Document:
     text: str = ""
     units: list[Unit] = field(default_factory=list)
     sentences: list[Span] = field(default_factory=list)
+    language: str = ""  # where the corpus says
 
     @classmethod
     def from_sentences(
-        cls, name: str, sentences: Iterable[Sequence[str]]
+        cls, name: str, sentences: Iterable[Sequence[str]], language: str = ""
     ) -> tuple["Document", list[Span]]:
         """The text as a person would type it, and where each token went."""
         parts: list[str] = []
         spans, extents, length = [], [], 0
         for sentence in sentences:
-            for token, spaced in _typed(sentence):
+            for token, spaced in _typed(sentence, elides=differ(language, ENGLISH)):
                 space = " " if spaced and length else ""
                 parts.append(space + token)
                 length += len(parts[-1])
                 spans.append((length - len(token), length))
             if sentence:
                 extents.append((spans[-len(sentence)][0], length))
-        return cls(name, "".join(parts), [], extents), spans
+        return cls(name, "".join(parts), [], extents, language), spans
 
 
-def _typed(sentence: Sequence[str]) -> Iterator[tuple[str, bool]]:
+def _typed(sentence: Sequence[str], elides: bool) -> Iterator[tuple[str, bool]]:
     """Each token, and whether a space goes before it."""
     in_quote, wants_space = False, True
     for i, token in enumerate(sentence):
@@ -64,7 +67,7 @@ def _typed(sentence: Sequence[str]) -> Iterator[tuple[str, bool]]:
         else:
             spaced = wants_space and not (i and _JOINS_LEFT.fullmatch(token))
             yield "'" if token == "`" else token, spaced
-            wants_space = token not in _JOINS_RIGHT
+            wants_space = token not in _JOINS_RIGHT and not (elides and _ELIDED.fullmatch(token))
 
 
 def parse_xml(file: IO[bytes], source: str) -> ElementTree.Element:

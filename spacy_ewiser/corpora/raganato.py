@@ -1,14 +1,17 @@
 """The evaluation framework's format (Raganato et al. 2017): NAME.data.xml and key files."""
 
+import re
 from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import IO
 
 from ..errors import CorpusError
 from ..files import read_text
+from ..languages import differ
 from .document import Document, Unit, parse_xml
 
 Keys = dict[str, tuple[str, ...]]
+_KEY = re.compile(r"[^%]*%[^:]*(:[^:]*){4}|wn:\d{8}[nvar]")
 
 
 def read_documents(file: IO[bytes], source: str, gold: Keys | None = None) -> list[Document]:
@@ -19,7 +22,7 @@ def read_documents(file: IO[bytes], source: str, gold: Keys | None = None) -> li
         sentences = [list(sentence) for sentence in text.iter("sentence")]
         tokens = [token for sentence in sentences for token in sentence]
         forms = [[" ".join((t.text or "").split()) or "_" for t in s] for s in sentences]
-        document, spans = Document.from_sentences(text.get("id", ""), forms)
+        document, spans = Document.from_sentences(text.get("id", ""), forms, root.get("lang", ""))
         for token, span in zip(tokens, spans, strict=True):
             name, lemma, pos = (token.get(field, "") for field in ("id", "lemma", "pos"))
             if token.tag != "instance":
@@ -43,7 +46,7 @@ def read_keys(path: Path) -> Keys:
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         if fields := line.split():
             name, *senses = fields
-            if not senses or not all(sense.count(":") == 4 and "%" in sense for sense in senses):
+            if not senses or not all(map(_KEY.fullmatch, senses)):
                 raise CorpusError(
                     f"{path}, line {number}: expected an id and sense keys, not {line[:80]!r}. "
                     "If the file is cut off, fetch it again."
@@ -59,12 +62,14 @@ def gold_file(path: Path) -> Path:
     return gold_path
 
 
-def read_corpus(path: Path, known_keys: Container[str]) -> list[Document]:
+def read_corpus(path: Path, known_keys: Container[str], language: str = "") -> list[Document]:
     """NAME.data.xml, labelled from the NAME.gold.key.txt beside it."""
     with path.open("rb") as file:
         gold_path = gold_file(path)
         gold = read_keys(gold_path)
         documents = read_documents(file, str(path), gold)
+    if fault := wrong_language(documents[0], language):
+        raise CorpusError(f"{path}: {fault}")
     for unit in instances(documents):
         if not any(key in known_keys for key in gold.pop(unit.id, ())):
             raise CorpusError(
@@ -74,6 +79,12 @@ def read_corpus(path: Path, known_keys: Container[str]) -> list[Document]:
     if gold:
         raise CorpusError(f"{path} lacks {next(iter(gold))}, which {gold_path.name} labels.")
     return documents
+
+
+def wrong_language(document: Document, language: str) -> str:
+    if not differ(document.language, language):
+        return ""
+    return f"it is in {document.language!r}, not {language!r}. Give --lang {document.language}."
 
 
 def instances(documents: Iterable[Document]) -> list[Unit]:

@@ -1,6 +1,6 @@
 """Answers to a corpus's instances: from the component, on given words or on running text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from spacy.language import Language
@@ -45,3 +45,11 @@ def first_senses(index: Index, instances: Iterable[Unit]) -> dict[str, tuple[str
         for name, entry in entries.items()
         if entry is not None
     }
+
+
+def offset_keys(index: Index) -> set[str]:
+    return set(map(ids.offset_key, index.synset_ids))
+
+
+def as_offset_keys(readings: Mapping[str, Reading]) -> dict[str, tuple[str, ...]]:
+    return {name: (ids.offset_key(reading.synset_ids[0]),) for name, reading in readings.items()}

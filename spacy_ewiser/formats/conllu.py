@@ -31,12 +31,16 @@ def to_doc(vocab: Vocab, sentences: Sequence[Sentence]) -> Doc:
     )
 
 
-def write(doc: Doc, sentences: Sequence[Sentence] | None = None) -> str:
-    """If the doc was read from `sentences`, they come back with only their senses changed."""
+def write(
+    doc: Doc, sentences: Sequence[Sentence] | None = None, opening: Sequence[str] = ()
+) -> str:
+    """If the doc was read from `sentences`, they come back with only their senses changed.
+    Otherwise its first sentence has the comments in `opening`.
+    """
     tokens = list(doc)
     if sentences is None:
         tokens = [token for token in doc if not token.is_space]
-        sentences = list(_sentences(doc))
+        sentences = list(_sentences(doc, opening))
     rows = (row for sentence in sentences for row in sentence.words)
     by_token = {token.i: row for token, row in zip(tokens, rows, strict=True)}
     for token in tokens:
@@ -47,15 +51,15 @@ def write(doc: Doc, sentences: Sequence[Sentence] | None = None) -> str:
             values = [synset.name(), synset.id, extensions.sense_key(token), chance]
             if len(together := extensions.sense_tokens(token) or ()) > 1:
                 values.append(",".join(by_token[other.i][ID] for other in together))
-            fields += [f"{name}{value}" for name, value in zip(_OUR_FIELDS, values, strict=False)]
+            pairs = zip(_OUR_FIELDS, values, strict=False)
+            fields += [f"{name}{value}" for name, value in pairs if value]
         row[MISC] = "|".join(fields) or "_"
     return "".join(map(str, sentences))
 
 
-def _sentences(doc: Doc) -> Iterator[Sentence]:
+def _sentences(doc: Doc, opening: Sequence[str]) -> Iterator[Sentence]:
     words, positions, _ = select(doc)
     starts = [0, *(positions[end] for end in words.sentence_ends[:-1])]
-    opening = ["# newdoc"]
     for start, end in zip(starts, [*starts[1:], len(doc)], strict=True):
         tokens = [token for token in doc[start:end] if not token.is_space]
         if tokens:

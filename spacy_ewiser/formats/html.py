@@ -31,7 +31,7 @@ _STYLE = """<style>
 </style>
 """
 PAGE_START = (
-    '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+    '<!DOCTYPE html>\n<html>\n<head>\n<meta charset="utf-8">\n'
     '<meta name="viewport" content="width=device-width">\n'
     f"<title>Word senses</title>\n{_STYLE}</head>\n"
     '<body style="max-width: 52em; margin: 1.5em auto; padding: 0 1em">\n'

@@ -1,16 +1,18 @@
 """The table, JSONL and key formats."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from spacy.tokens import Doc, Token
 
+from .. import ids
 from ..pipeline import extensions, records
 from ..reading import Reading
 from .escapes import visible
 
 _WIDEST_COLUMN = 30
+_TOKENS_AT_A_TIME = 1000
 
 
 def table(doc: Doc) -> str:
@@ -29,13 +31,21 @@ def _cells(token: Token) -> tuple[str, str, str, str]:
     return synset.name(), synset.id, chance, ", ".join(synset.lemma_names())
 
 
-def jsonl(doc: Doc) -> str:
-    """One line: the text, and each token with its character offsets and its extensions."""
-    line = {"text": doc.text, "tokens": [_token_fields(token) for token in doc]}
-    return visible(json.dumps(line, ensure_ascii=False)) + "\n"
+def jsonl(doc: Doc, fields: str, name: str) -> Iterator[str]:
+    """One line: the JSON object `fields` as it is written, with the tokens added under `name`."""
+    yield visible(f"{fields[:-1].rstrip()}, {to_json(name)}: [")
+    for start in range(0, len(doc), _TOKENS_AT_A_TIME):
+        tokens = list(map(token_fields, doc[start : start + _TOKENS_AT_A_TIME]))
+        yield ", " * bool(start) + visible(to_json(tokens)[1:-1])
+    yield "]}\n"
 
 
-def _token_fields(token: Token) -> dict[str, Any]:
+def to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def token_fields(token: Token) -> dict[str, Any]:
+    """Its character offsets and its extensions, as plain values."""
     synset, record = extensions.synset(token), records.read(token)
     ranked = zip(record.synset_ids, record.probabilities, strict=True) if record else ()
     senses = [(synset_id, round(chance, 4)) for synset_id, chance in ranked]
@@ -56,4 +66,5 @@ def _token_fields(token: Token) -> dict[str, Any]:
 
 
 def keys(answers: Iterable[tuple[str, Reading]]) -> str:
-    return "".join(f"{visible(name)} {reading.sense_key}\n" for name, reading in answers)
+    named = ((name, r.sense_key or ids.offset_key(r.synset_ids[0])) for name, r in answers)
+    return "".join(f"{visible(name)} {key}\n" for name, key in named)

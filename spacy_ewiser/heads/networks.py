@@ -1,11 +1,14 @@
 """The networks that turn a word's vector into the paper's `H`."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import batch_norm, dropout, silu
 
 from ..errors import SettingError
 from ..inventory.index import Index
+from .neighbours import CentroidHead, SparseHead
 from .senses import SenseHead
 from .structured import StructuredOutput
 
@@ -54,4 +57,9 @@ class PaperHead(SenseHead):
         return dropout(silu(self.hidden(flat.view_as(inputs))), drop).float()
 
 
-NETWORKS: dict[str, type[ResidualHead | PaperHead]] = {"residual": ResidualHead, "paper": PaperHead}
+NETWORKS: dict[str, Callable[[Index, StructuredOutput, int, int], SenseHead]] = {
+    "residual": ResidualHead,
+    "paper": PaperHead,
+    "lmms": CentroidHead,
+    "slmms": SparseHead,
+}

@@ -1,6 +1,6 @@
 """The heads' inputs, as tables with a row for each decision."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -34,6 +34,10 @@ class Rows:
         columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
         return cls(*map(_joined, columns))
 
+    def with_tables(self, change: Callable[[np.ndarray], np.ndarray]) -> Self:
+        """With each table of the encoder's vectors changed."""
+        return replace(self, vectors=change(self.vectors))
+
     def over(self, table: Tensor) -> Self:
         """For rows that were made from an identity matrix: the same rows, made from `table`.
 
@@ -59,6 +63,9 @@ class SenseRows(Rows):
     candidates: Ragged
     prior: np.ndarray  # 0 where the text was not sampled from real use, as a definition is not
     tokens: np.ndarray  # the row's share of its text's length, for batches that go by tokens
+
+    def with_tables(self, change: Callable[[np.ndarray], np.ndarray]) -> Self:
+        return replace(super().with_tables(change), contexts=change(self.contexts))
 
     def over(self, table: Tensor) -> Self:
         shares = table.new_tensor(self.contexts)

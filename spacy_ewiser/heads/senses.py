@@ -11,6 +11,8 @@ from ..ragged import Ragged
 from .rows import OWN_COUNT, RIGHT
 from .structured import StructuredOutput
 
+_BLOCK = 1024  # rows of `O` to hold as floats
+
 
 def padded(values: Tensor, rows: Ragged, fill: float = -torch.inf) -> Tensor:
     """One value for each item of `rows`, laid out as a matrix."""
@@ -51,6 +53,17 @@ class SenseHead(nn.Module):
         """`Q` for each candidate; `queries` has a row for each row of `candidates`."""
         outputs = self.outputs(candidates) if outputs is None else outputs
         return (_take(queries, candidates.owners) * outputs).sum(1)
+
+    def hidden_logits(self, queries: Tensor) -> Tensor:
+        """`Z` for all synsets, a row a synset."""
+        output = self.output
+        scaled = (queries * output.column_scales).T
+        blocks = (block.float() @ scaled for block in output.vectors.split(_BLOCK))
+        return torch.cat(list(blocks)).mul_(output.scales[:, None])
+
+    def all_logits(self, queries: Tensor) -> Tensor:
+        """`Q` for all synsets, a row a query."""
+        return self.output.structured(self.hidden_logits(queries)).T.contiguous()
 
     def prior(self, candidates: Ragged) -> Tensor:
         """A bias from how often each sense was labelled in other texts, and from its lemma.

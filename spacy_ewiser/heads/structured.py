@@ -107,5 +107,15 @@ class StructuredOutput(nn.Module):
             per_sample_weights=weights * self.scales[rows][places],
         )
 
+    def structured(self, logits: Tensor) -> Tensor:
+        """`Q` from `Z`, both with a row a synset."""
+        if not (len(self.edge_targets) and logits.numel()):
+            return logits
+        targets, starts = map(self._indices, (self.edge_targets, self.edges.starts[:-1]))
+        weights = self.edge_weights
+        return nn.functional.embedding_bag(
+            targets, logits, starts, mode="sum", per_sample_weights=weights
+        ).add_(logits)
+
     def _indices(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, dtype=torch.int64, device=self.scales.device)

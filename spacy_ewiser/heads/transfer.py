@@ -33,6 +33,24 @@ def for_encoder(heads: Heads, width: int) -> Heads:
     return fresh
 
 
+def for_language(heads: Heads, index: Index) -> Heads:
+    """Over another language's lemmas. The networks are shared, so training these trains `heads`.
+
+    What was learned of English lemmas is left out. A sense's count is that of its synset.
+    """
+    english, output = heads.senses, heads.senses.output
+    moved = Heads(heads.spec, index, output.vectors, output.scales).to(heads.mean.device)
+    own = {*_BY_SENSE, *_BY_ENTRY, "senses.order_weight", "senses.kind_prior"}
+    shared = {name: w for name, w in heads.state_dict(keep_vars=True).items() if name not in own}
+    moved.load_state_dict(shared, strict=False, assign=True)
+    for name, weights in moved.named_parameters():
+        if name in own:
+            weights.requires_grad_(False)
+    counts = np.bincount(english.index.sense_synsets, english.counts.cpu().numpy(), len(index))
+    moved.senses.counts[:] = torch.from_numpy(counts[index.sense_synsets])
+    return moved
+
+
 def for_index(heads: Heads, index: Index, new_vectors: dict[str, np.ndarray]) -> Heads:
     """The same heads over `index`. `new_vectors` has, by id, the rows of `O` that they lack."""
     old, output = heads.senses.index, heads.senses.output

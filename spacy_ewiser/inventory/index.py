@@ -2,6 +2,7 @@
 
 import json
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -194,6 +195,22 @@ class Index:
 
     def with_added(self, senses: Iterable[AddedSense]) -> "Index":
         return Index(self.arrays | {"added_senses": _pack(map(json.dumps, senses))})
+
+    def with_lemmas(self, lemmas: Iterable[tuple[str, str]]) -> "Index":
+        """The same synsets under other (lemma, synset id) pairs, which have no sense keys."""
+        senses = sorted(
+            (lemma, ids.POS.index(id[-1]), self.synset_rows[id]) for lemma, id in lemmas
+        )
+        entries = Counter((lemma, pos) for lemma, pos, _ in senses)
+        changed = {
+            "entry_lemmas": _pack(lemma for lemma, _ in entries),
+            "entry_pos": np.array([pos for _, pos in entries], dtype=np.uint8),
+            "entry_starts": starts_of(list(entries.values())).astype(np.int32),
+            "sense_keys": _pack("" for _ in senses),
+            "sense_synsets": np.array([row for _, _, row in senses], dtype=np.int32),
+            "inflections": _pack(()),
+        }
+        return Index(self.arrays | changed)
 
     def facts(self) -> Iterator[SynsetFacts]:
         """The synsets as `compile` took them."""

@@ -1,11 +1,13 @@
 """From a word as it is written to its plausible lemmas and their senses."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
 import numpy as np
 
 from .. import ids
+from ..languages import ENGLISH
 from .index import Index
 
 # How a candidate's lemma relates to the word. The head learns a prior for each kind.
@@ -34,13 +36,21 @@ _CONTRACTIONS = {
 class Lexicon:
     """WordNet's morphology over an index, with every answer cached."""
 
+    language = ENGLISH
+    # Text and WordNet disagree on spaces and hyphens, and tokenizers split off 's and slashes.
+    parts = re.compile(r"'?[^_\-'/.]+|['/]")
+
     def __init__(self, index: Index) -> None:
         self.index = index
         self._irregular = index.inflections | _CONTRACTIONS
         self.choices = lru_cache(maxsize=50_000)(self._choices)
 
-    def __reduce__(self) -> tuple[type, tuple[Index]]:
+    def __reduce__(self) -> tuple:
         return Lexicon, (self.index,)
+
+    @staticmethod
+    def spelling(word: str) -> str:
+        return spelling(word)
 
     def bases(self, form: str, pos: int) -> list[str]:
         """What a lower-case form could be an inflection of, whether or not WordNet has it."""
@@ -55,7 +65,7 @@ class Lexicon:
 
     def find(self, lemma: str, pos: int) -> int | None:
         """The entry of a lemma, however it is cased, accented or joined."""
-        lemma = spelling(lemma)
+        lemma = self.spelling(lemma)
         if lemma.isalpha():
             return self.index.entry(lemma, pos)
         variants = (lemma, lemma.replace("-", "_"), lemma.replace("_", "-"), lemma.replace("-", ""))
@@ -84,7 +94,7 @@ class Lexicon:
 
         A given lemma is the only one, if WordNet has it. A predicted one joins the others.
         """
-        form = spelling(form)
+        form = self.spelling(form)
         by_pos = []
         for pos in range(len(ids.POS)):
             supplied = self.find(lemma, pos) if lemma else None

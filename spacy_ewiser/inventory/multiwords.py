@@ -1,6 +1,5 @@
 """Find every place where some words could be one of WordNet's multiwords."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,12 +7,10 @@ from typing import NamedTuple
 from .. import ids
 from ..words import Words
 from .index import Index
-from .lexicon import Lexicon, spelling
+from .lexicon import Lexicon
 
 MAX_GAP = 5  # words between a verb and its particle
 _ANY_POS = (1 << len(ids.POS)) - 1
-# Text and WordNet disagree on spaces and hyphens, and tokenizers split off 's and slashes.
-_PARTS = re.compile(r"'?[^_\-'/.]+|['/]")
 
 
 class Match(NamedTuple):
@@ -25,10 +22,6 @@ class Match(NamedTuple):
     @property
     def gap(self) -> int:
         return self.words[-1] - self.words[0] + 1 - len(self.words)
-
-
-def _key(lemma: str) -> str:
-    return " ".join(_PARTS.findall(lemma))
 
 
 def can_be_particle(index: Index, word: str) -> bool:
@@ -46,7 +39,7 @@ class MultiwordFinder:
         index = lexicon.index
         entries = zip(index.entry_lemmas, index.entry_pos.tolist(), strict=True)
         for entry, (lemma, pos) in enumerate(entries):
-            if lemma.isalnum() or " " not in (key := _key(lemma)):
+            if lemma.isalnum() or " " not in (key := self._key(lemma)):
                 continue
             self._entries.setdefault(key, []).append((entry, pos))
             start, _, last = key.rpartition(" ")
@@ -58,6 +51,9 @@ class MultiwordFinder:
 
     def __reduce__(self) -> tuple[type, tuple[Lexicon]]:
         return MultiwordFinder, (self.lexicon,)
+
+    def _key(self, lemma: str) -> str:
+        return " ".join(self.lexicon.parts.findall(lemma))
 
     def find(self, words: Words) -> list[Match]:
         """All matches, which may overlap, in order of their first word."""
@@ -76,12 +72,14 @@ class MultiwordFinder:
 
     def _find_variants(self, form: str) -> list[tuple[str, int, bool]]:
         """(key, the parts of speech that allow it as bits, whether it is a base form)."""
-        form = spelling(form)
+        form = self.lexicon.spelling(form)
         masks = {form: _ANY_POS}
         for pos in range(len(ids.POS)):
             for base in self.lexicon.bases(form, pos):
                 masks[base] = masks.get(base, 0) | 1 << pos
-        return [(key, mask, base != form) for base, mask in masks.items() if (key := _key(base))]
+        return [
+            (key, mask, base != form) for base, mask in masks.items() if (key := self._key(base))
+        ]
 
     def _adjacent(
         self,

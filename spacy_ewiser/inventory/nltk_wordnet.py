@@ -44,15 +44,31 @@ def open_folder(nltk_data: Path) -> Any:
     return _open(root)
 
 
+def package_path(package: str) -> Path | None:
+    """One of NLTK's corpora, as a folder or as a zip."""
+    import nltk
+
+    names = (package, f"{package}.zip")
+    paths = (Path(folder, "corpora", name) for folder in nltk.data.path for name in names)
+    return next((path for path in paths if path.exists()), None)
+
+
+def try_download(package: str) -> None:
+    import nltk
+
+    with contextlib.suppress(OSError, ValueError):
+        nltk.download(package, quiet=True, print_error_to=io.StringIO())
+
+
 def install(archive: Path) -> None:
-    """Put a copy of wordnet.zip where NLTK's downloader would, unless NLTK has one."""
+    """Put a copy of a corpus's zip where NLTK's downloader would, unless NLTK has that corpus."""
     from nltk.downloader import Downloader
 
-    if _find() is None:
+    if package_path(archive.stem) is None:
         if not zipfile.is_zipfile(archive):
             raise WordNetError(f"{archive} is cut off or damaged. Copy it again.")
         folder = Path(Downloader().default_download_dir())
-        with replacing(folder / "corpora" / "wordnet.zip") as scratch:
+        with replacing(folder / "corpora" / archive.name) as scratch:
             shutil.copyfile(archive, scratch)
             scratch.chmod(0o644)  # NLTK refuses data that a group may write
 
@@ -75,10 +91,7 @@ def _find(paths: list[str] | None = None) -> Any:
 
 
 def _download() -> Any:
-    import nltk
-
-    with contextlib.suppress(OSError, ValueError):
-        nltk.download("wordnet", quiet=True, print_error_to=io.StringIO())
+    try_download("wordnet")
     root = _find()
     if root is None:
         raise WordNetError(f"NLTK's WordNet data is missing and the download failed. {_REMEDY}")

@@ -13,11 +13,13 @@ from spacy.tokens import Doc, Token
 from spacy.training import Example, validate_examples
 from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy, torch2xp, xp2torch
 
-from ..bundle import Bundle, shipped_model, wrong_language
+from ..bundle import Bundle, model_folder
 from ..encoders.checkpoint import EncoderSpec
 from ..errors import ModelError, SettingError
 from ..explanation import Explanation, explain_unit
 from ..files import write_together
+from ..inventory.omw import lemmas_of
+from ..languages import ENGLISH
 from ..reading import Reading
 from ..settings import Settings
 from ..threads import one_torch_thread
@@ -46,8 +48,11 @@ class Ewiser(TrainablePipe):
         super().__init__(nlp.vocab, model, name)
         self.nlp, self.source, self.encoder = nlp, source, encoder
         self.settings, self.scorer = settings, scorer
-        if source is None:
-            shipped_model(nlp.lang or "")
+        if settings.lexicon_files and nlp.lang == ENGLISH:
+            raise SettingError(
+                "`lexicon` is for other languages than English. Give the language, as in "
+                "spacy.blank('es') or --lang es. To add English words, use `ewiser add-senses`."
+            )
         upstream.listen(nlp)
 
     @property
@@ -55,8 +60,8 @@ class Ewiser(TrainablePipe):
         if self.model.attrs["runtime"] is None:
             with one_torch_thread():  # also a lock, so that only one thread loads
                 if self.model.attrs["runtime"] is None:
-                    folder = self.source or shipped_model(self.nlp.lang or "")
-                    self._install(Bundle.load(Path(folder).expanduser()))
+                    bundle = Bundle.load(model_folder(self.source, self.nlp.lang or ""))
+                    self._install(bundle, self.settings.lexicon_files)
         return self.model.attrs["runtime"]
 
     @property
@@ -67,9 +72,14 @@ class Ewiser(TrainablePipe):
     def tok2vec(self) -> Model | None:
         return self.model.layers[0] if self.model.layers else None
 
-    def _install(self, bundle: Bundle) -> None:
-        if self.nlp.lang not in bundle.languages:
-            raise wrong_language(self.nlp.lang or "", bundle.languages)
+    def _install(self, bundle: Bundle, lexicon_files: Sequence[str] = ()) -> None:
+        """A bundle keeps the lexicon that it is given, so a saved pipeline needs no files."""
+        language, synsets = self.nlp.lang or "", bundle.heads.senses.index
+        bundle.check_language(language)
+        lacks_lexicon = language != ENGLISH and not (bundle.lemmas or self.settings.top_k)
+        if lexicon_files or lacks_lexicon:
+            lemmas = lemmas_of(language, self.settings.lexicon_files, synsets.synset_rows)
+            bundle = replace(bundle, languages=(language,), lemmas=lemmas)
         install(self.model, bundle, self.encoder, self.settings)
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Reading]]:

@@ -11,6 +11,10 @@ from thinc.api import Model, PyTorchShim, get_torch_default_device
 from ..bundle import Bundle
 from ..disambiguator import Disambiguator
 from ..encoders.encoder import Encoder
+from ..errors import SettingError
+from ..heads.transfer import for_language
+from ..inventory.foreign import ForeignLexicon
+from ..ranker import Ranker
 from ..reading import Reading
 from ..settings import Settings
 from ..supervision import judged_match_rows, sense_rows, tag_rows
@@ -63,7 +67,19 @@ def install(model: Model, bundle: Bundle, encoder: str | None, settings: Setting
         spec = replace(bundle.own_encoder, name=encoder or bundle.own_encoder.name)
         own = Encoder(spec, settings.precision, str(device), settings.threads)
     model.shims[:] = [PyTorchShim(bundle.heads, device=device)]
-    model.attrs["runtime"] = Runtime(bundle, Disambiguator(bundle.heads.to(device)), own)
+    bundle.heads.to(device)
+    model.attrs["runtime"] = Runtime(bundle, disambiguator_of(bundle, settings.top_k), own)
+
+
+def disambiguator_of(bundle: Bundle, top_k: int | None = None) -> Disambiguator:
+    if top_k:
+        return Ranker(bundle.heads, top_k)
+    if bundle.lemmas is None:
+        return Disambiguator(bundle.heads)
+    index = bundle.heads.senses.index.with_lemmas(bundle.lemmas)
+    return Disambiguator(
+        for_language(bundle.heads, index), ForeignLexicon(index, bundle.languages[0])
+    )
 
 
 def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple[Output, Callable]:
@@ -79,6 +95,8 @@ def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple
 
 
 def _loss(runtime: Runtime, passages: Sequence[Passage], drop: float) -> torch.Tensor:
+    if isinstance(runtime.disambiguator, Ranker):
+        raise SettingError("Training needs candidates. Leave `top_k` out.")
     finder = runtime.disambiguator.finder
     tables = []
     for (words, *_, labels), vectors in runtime.encoded(passages):
@@ -91,5 +109,5 @@ def _loss(runtime: Runtime, passages: Sequence[Passage], drop: float) -> torch.T
         )
         tables.append([rows.over(vectors) if is_tuned else rows for rows in kinds])
     joined = (type(parts[0]).concatenate(parts) for parts in zip(*tables, strict=True))
-    losses = (runtime.bundle.heads.loss(rows, drop) for rows in joined if len(rows))
+    losses = (runtime.disambiguator.heads.loss(rows, drop) for rows in joined if len(rows))
     return sum(losses, torch.zeros((), requires_grad=True))

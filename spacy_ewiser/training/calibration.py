@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..heads.heads import Heads
+from ..heads.neighbours import CentroidHead, SparseHead
 from ..heads.rows import RIGHT, MatchRows, Rows, SenseRows, TagRows
 from ..heads.senses import candidate_loss, padded
 from ..heads.topic import FEATURES, topic_features
@@ -24,10 +25,13 @@ def calibrate(heads: Heads, rows: Rows) -> tuple[float, float]:
     """Set the temperature of the head that `rows` are for. Returns its loss and its accuracy."""
     device = heads.mean.device
     loss: Callable[[Tensor], Tensor]
+    bounds = 0.25, 4
     if isinstance(rows, SenseRows):
         slot, logits = 0, _sense_logits(heads, rows)
         right = _is_right(logits, rows.candidates)
         loss = partial(candidate_loss, candidates=rows.candidates)
+        if isinstance(heads.senses, CentroidHead | SparseHead):  # no training has scaled these
+            bounds = 1e-4, 4
     elif isinstance(rows, TagRows):
         slot, logits = 1, heads.tagger(heads.inputs(rows.vectors))
         right = logits.argmax(1).cpu().numpy() == rows.tags
@@ -38,8 +42,8 @@ def calibrate(heads: Heads, rows: Rows) -> tuple[float, float]:
         right = (logits > 0).cpu().numpy() == rows.truth
         truth = torch.tensor(rows.truth).to(device)
         loss = partial(functional.binary_cross_entropy_with_logits, target=truth)
-    found = minimize_scalar(lambda t: loss(logits / t).item(), bounds=(0.25, 4), method="bounded")
-    heads.temperatures[slot] = found.x
+    found = minimize_scalar(lambda t: loss(logits / np.exp(t)).item(), bounds=np.log(bounds))
+    heads.temperatures[slot] = np.exp(found.x)
     return found.fun, float(right.mean())
 
 

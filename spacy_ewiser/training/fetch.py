@@ -22,13 +22,15 @@ def fetch(assets: Path) -> None:
     """Get each file of sources.json that `assets` lacks. EWISER_DATA has the same layout."""
     local = Path(folder).expanduser() if (folder := os.environ.get("EWISER_DATA")) else None
     sources = json.loads((assets / "sources.json").read_bytes())
-    wanted = [(Path(s["folder"], f), s["url"].format(file=f)) for s in sources for f in s["files"]]
-    for path, url in tqdm(wanted, desc="assets", unit=" files"):
-        if (assets / path).exists():
+    wanted = [(source, file) for source in sources for file in source["files"]]
+    for source, file in tqdm(wanted, desc="assets", unit=" files"):
+        path = Path(source["folder"], file)
+        is_to_be_had = (local / path).is_file() if local else source["url"]
+        if (assets / path).exists() or (source.get("optional") and not is_to_be_had):
             continue
         with replacing(assets / path) as scratch:
             if local is None:
-                _download(url, scratch)
+                _download(source["url"].format(file=file), scratch)
             elif (local / path).is_file():
                 shutil.copyfile(local / path, scratch)
             else:

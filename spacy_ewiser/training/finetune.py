@@ -23,7 +23,7 @@ from .vectors import encoded
 
 # Chosen on MASC: benchmarks/finetuning.py.
 _SENSES = Schedule(10, 32, 0.001, 0.05, 0.0, 0.0, parts=("embeddings", "biases"))
-_LABEL_WORTH = 15  # of the labels that the model was trained on
+_LABEL_WORTH = 50  # of the labels that the model was trained on
 _MULTIWORDS = replace(_SENSES, parts=("prior",))
 
 

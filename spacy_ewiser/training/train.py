@@ -12,12 +12,12 @@ from thinc.api import Config
 from ..bundle import Bundle, with_tuples
 from ..files import write_bytes
 from ..heads.heads import Heads, HeadSpec
+from ..heads.neighbours import CentroidHead
 from ..heads.rows import RIGHT, SenseRows
-from ..heads.structured import quantise
 from .calibration import calibrate, fit_topic_weights
 from .data import DEFINITIONS, SUMMARIES, Data
 from .loop import Schedule, train_head
-from .synsets import synset_vectors
+from .synsets import Scaling, first_synsets
 
 # Each stage and the head that it trains, in this order, since each needs those before it.
 STAGES = {"tagger": "tagger", "senses": "senses", "thaw": "senses", "judge": "judge"}
@@ -28,6 +28,7 @@ def encode(config: Path, corpus: Path, cache: Path, done: Path) -> None:
     data = Data(Config().from_disk(config), corpus, cache)
     stages, views = data.config["training"].values(), data.config["synsets"].get("views", {})
     names = {name for stage in stages for name in stage.get("corpora", []) + stage["calibration"]}
+    names.update(data.config["synsets"].get("corpora", []))
     if views.get("definition"):
         names.add(DEFINITIONS)
     counts = {name: sum(1 for _ in data.texts(name)) for name in sorted(names)}
@@ -59,19 +60,21 @@ def checkpoint_files(data: Data, config: Config, folder: Path) -> dict[str, Path
 
 
 def fitted(data: Data, config: Config, checkpoints: dict[str, Path]) -> Bundle:
-    """`config` may differ from that of `data` in all but its encoder and its prior's corpora."""
+    """`config` is one that `data` serves."""
+    data.use_layers(config["encoder"]["layers"])
     torch.manual_seed(config["model"]["seed"])
     bundle = _untrained(data, config)
     heads = bundle.heads
     for name, head in STAGES.items():
         stage = dict(config["training"].get(name, {}))
-        if not stage.get("epochs"):
+        if not (stage.get("epochs") or name == "senses"):
             continue
-        stage.setdefault("corpora", config["training"][head]["corpora"])
-        rows, held_out = (data.rows(head, stage.pop(k)) for k in ("corpora", "calibration"))
-        train_head(
-            heads, getattr(heads, head), rows, Schedule(**stage), checkpoints[name], held_out
-        )
+        corpora = stage.pop("corpora", config["training"][head].get("corpora"))
+        held_out = data.rows(head, stage.pop("calibration"))
+        if stage["epochs"]:
+            rows, schedule = data.rows(head, corpora), Schedule(**stage)
+            train_head(heads, getattr(heads, head), rows, schedule, checkpoints[name], held_out)
+            del rows
         if name == "senses":
             heads.senses.order_weight.fill_(config["prior"]["order_weight"])
             strengths = [config["prior"][key] for key in ("count_weight", "seen_weight")]
@@ -79,8 +82,7 @@ def fitted(data: Data, config: Config, checkpoints: dict[str, Path]) -> Bundle:
         loss, accuracy = calibrate(heads, held_out)
         if isinstance(held_out, SenseRows) and heads.spec.topic_reach:
             loss, accuracy = fit_topic_weights(heads, held_out)
-        print(f"{name}: {len(rows):,} rows; held out, loss {loss:.3f} and accuracy {accuracy:.1%}")
-        del rows
+        print(f"{name}: held out, loss {loss:.3f} and accuracy {accuracy:.1%}")
     return bundle
 
 
@@ -88,14 +90,19 @@ def _untrained(data: Data, config: Config) -> Bundle:
     """With `O` and with the statistics of the prior's corpora."""
     rows = cast(SenseRows, data.rows("senses", config["prior"]["corpora"]))
     sample, candidates = rows.vectors, rows.candidates.data
-    mean, deviation = sample.mean(0, dtype=np.float32), sample.std(0, dtype=np.float32) + 1e-6
-    vectors, space = synset_vectors(data, config["synsets"], rows, deviation)
+    mean, deviation = np.zeros(sample.shape[1], "f4"), np.ones(sample.shape[1], "f4")
+    if config["model"].get("standardise", True):
+        mean, deviation = sample.mean(0, dtype=np.float32), sample.std(0, dtype=np.float32) + 1e-6
+    synsets = first_synsets(data, config, Scaling(mean, deviation))
     spec = HeadSpec(width=len(mean), **with_tuples(config["heads"]))
-    columns, bits = vectors.std(0) + 1e-9, config["synsets"]["bits"]
-    heads = Heads(spec, data.index, *quantise(vectors / columns, bits))
-    heads.senses.output.column_scales[:] = torch.from_numpy(columns)
+    heads = Heads(spec, data.index, synsets.vectors.clone(), synsets.scales.clone())
+    heads.senses.load_state_dict(
+        {"output.column_scales": synsets.column_scales, **synsets.network}, strict=False
+    )
+    if isinstance(heads.senses, CentroidHead):
+        heads.senses.to_unit_rows()
     heads.mean[:], heads.deviation[:] = torch.from_numpy(mean), torch.from_numpy(deviation)
     counts = np.bincount(candidates[:, 0], candidates[:, RIGHT], len(heads.senses.counts))
     heads.senses.counts[:] = torch.from_numpy(counts)
     languages = tuple(config["model"]["languages"])
-    return Bundle(languages, data.encoder.spec, heads.to(data.device), space)
+    return Bundle(languages, data.spec, heads.to(data.device), synsets.space)

@@ -1,0 +1,81 @@
+"""A lexicon of another language than English, with simplemma for its morphology."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from .index import Index
+from .lexicon import Lexicon, spelling
+from .tab_files import spelt
+
+_ELISION = re.compile(r"\w+'(\w.*)")  # "l'acqua", where a tokenizer left it whole
+_LONGEST_ENDING = 2
+
+
+class ForeignLexicon(Lexicon):
+    parts = re.compile(r"[^_\-'/.]+|['/]")
+    spelling = staticmethod(spelt)
+
+    def __init__(self, index: Index, language: str) -> None:
+        super().__init__(index)
+        self.language = language
+        self._bases: dict[str, list[str]] = {}
+
+    def __reduce__(self) -> tuple:
+        return ForeignLexicon, (self.index, self.language)
+
+    @cached_property
+    def _has_lemmatiser(self) -> bool:
+        from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+        return self._lemmatiser_language in SUPPORTED_LANGUAGES
+
+    @property
+    def _lemmatiser_language(self) -> str:
+        return "hbs" if self.language in ("hr", "sr") else self.language
+
+    def _lemma(self, form: str) -> str:
+        from simplemma import lemmatize
+
+        return lemmatize(form, self._lemmatiser_language).lower()
+
+    def bases(self, form: str, pos: int) -> list[str]:
+        """The lemmatiser knows no parts of speech, so these are the same for each."""
+        if form not in self._bases:
+            self._bases = {form: self._find_bases(form)}
+        return self._bases[form]
+
+    def _find_bases(self, form: str) -> list[str]:
+        word = elided[1] if (elided := _ELISION.fullmatch(form)) else form
+        found = [word]
+        if self._has_lemmatiser and any(map(str.isalpha, word)):
+            lemma = self._lemma(word)
+            found += [lemma, self._lemma(word.capitalize())]  # as a German noun is written
+            # It gives one lemma a form: "cuentas" is "contar", and so hides the noun "cuenta".
+            stems = (word[:-cut] for cut in range(1, _LONGEST_ENDING + 1) if lemma != word)
+            found += [s for s in stems if len(s) > 2 and self._is_like(s, word, lemma)]
+        return [base for base in dict.fromkeys(found) if base != form]
+
+    def _is_like(self, stem: str, word: str, lemma: str) -> bool:
+        return not word.startswith(lemma) and self._lemma(stem) in (lemma, stem)
+
+    @cached_property
+    def _accented(self) -> dict[str, str]:
+        lemmas = (lemma for lemma in self.index.entry_lemmas if not lemma.isascii())
+        return {_bare(lemma): lemma for lemma in lemmas}
+
+    def _choices(
+        self, form: str, lemma: str = "", lemma_is_given: bool = False
+    ) -> list[np.ndarray]:
+        """A word that is unknown as it stands may have lost its accents, as capitals often do."""
+        by_pos = super()._choices(form, lemma, lemma_is_given)
+        if not any(map(len, by_pos)):
+            for word in (spelt(form), *self.bases(spelt(form), 0)):
+                if accented := self._accented.get(word):
+                    return super()._choices(accented)
+        return by_pos
+
+
+def _bare(word: str) -> str:
+    return spelling(word.casefold())

@@ -1,0 +1,93 @@
+"""Non-negative sparse codes over a dictionary, and learning that dictionary.
+
+scikit-learn's solvers take one vector at a time, which is too slow for a corpus. This is Lawson
+and Hanson's active-set method, on a batch of vectors and with several new atoms a round.
+"""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag, normalize
+from tqdm import trange
+
+_BATCH = 512
+_NEW_ATOMS = 10  # a round
+_TOLERANCE = 0.01  # of the penalty: how far an unused atom may pass it
+_RIDGE = 1e-5  # so that two like atoms leave a system solvable
+_LEARNING_BATCH, _LEARNING_ROUNDS = 8192, 6
+
+
+class Coder:
+    """Finds the `a` ≥ 0 with the least ½‖x − a·atoms‖² + penalty·Σa. An atom is a row."""
+
+    def __init__(self, atoms: Tensor, penalty: float) -> None:
+        self.atoms, self.penalty = atoms, penalty
+        self._gram = atoms @ atoms.T
+
+    @torch.no_grad()
+    def __call__(self, vectors: Tensor, tolerance: float = _TOLERANCE) -> Tensor:
+        with torch.autocast(vectors.device.type, enabled=False):
+            return torch.cat([self._codes(part, tolerance) for part in vectors.split(_BATCH)])
+
+    def _codes(self, vectors: Tensor, tolerance: float) -> Tensor:
+        gains = vectors @ self.atoms.T - self.penalty
+        codes = torch.zeros_like(gains)
+        # The rows that are not solved yet, and for each its atoms and their values.
+        rows = torch.arange(len(vectors), device=vectors.device)
+        used, values, slopes = rows.new_zeros(len(rows), 0), gains[:, :0], gains
+        for _ in range(len(self.atoms)):
+            steepest, new = slopes.topk(min(_NEW_ATOMS, slopes.shape[1]), sorted=False)
+            helps = steepest > tolerance * self.penalty
+            is_open = helps.any(dim=1)
+            codes.index_put_((rows[~is_open, None], used[~is_open]), values[~is_open], True)
+            rows, used, values, new, helps = (t[is_open] for t in (rows, used, values, new, helps))
+            if not len(rows):
+                break
+            free, used = torch.cat([values > 0, helps], 1), torch.cat([used, new], 1)
+            values = torch.cat([values, values.new_zeros(new.shape)], 1)
+            gram = self._gram.take(used[:, :, None] * len(self.atoms) + used[:, None])
+            _descend(gram, gains[rows[:, None], used], values, free)
+            values, order = values.topk(int((values > 0).sum(1).max()))
+            used, kept = used.gather(1, order), values > 0
+            starts = kept.sum(1).cumsum(0) - kept.sum(1)
+            explained = embedding_bag(
+                used[kept], self._gram, starts, mode="sum", per_sample_weights=values[kept]
+            )
+            slopes = gains[rows].sub_(explained)
+        return codes.index_put_((rows[:, None], used), values, True)
+
+
+def _descend(gram: Tensor, gains: Tensor, values: Tensor, free: Tensor) -> None:
+    """Move `values` to the best point for their `free` atoms, dropping any that reaches zero."""
+    rows = torch.arange(len(values), device=values.device)
+    gram.diagonal(dim1=1, dim2=2).add_(_RIDGE)
+    while len(rows):
+        mask, now = free[rows], values[rows]
+        system = gram.index_select(0, rows).mul_(mask[:, :, None]).mul_(mask[:, None])
+        system.diagonal(dim1=1, dim2=2).add_(~mask)
+        goal = torch.linalg.solve_ex(system.mT, gains[rows] * mask).result
+        blocked = mask & (goal <= 0)
+        room = torch.where(blocked, now / (now - goal).clamp(min=1e-30), 1)
+        step = room.amin(1, keepdim=True)
+        mask &= ~(blocked & (room == step))
+        values[rows], free[rows] = now.lerp(goal, step).clamp(min=0) * mask, mask
+        rows = rows[blocked.any(dim=1)]
+
+
+def learn_atoms(vectors: Tensor, count: int, penalty: float) -> Tensor:
+    """Start from random vectors; code a batch, and refit the atoms to the codes so far."""
+
+    def sample(size: int) -> Tensor:
+        return normalize(vectors[torch.randperm(len(vectors))[:size]].float())
+
+    atoms = sample(count)
+    atoms = torch.cat([atoms, normalize(torch.randn(count - len(atoms), atoms.shape[1]).to(atoms))])
+    together, explained = atoms.new_zeros(count, count), torch.zeros_like(atoms)
+    inertia = 0.01 * torch.eye(count).to(atoms)  # an unused atom stays where it is
+    for _ in trange(_LEARNING_ROUNDS, desc="dictionary", mininterval=2, delay=2):
+        batch = sample(_LEARNING_BATCH)
+        codes = Coder(atoms, penalty)(batch)
+        by_atom = codes.T.to_sparse()
+        # Older codes were made with worse atoms.
+        together, explained = 0.7 * together + by_atom @ codes, 0.7 * explained + by_atom @ batch
+        atoms = normalize(torch.linalg.solve(together + inertia, explained + inertia @ atoms))
+    return atoms

@@ -1,0 +1,55 @@
+"""Disambiguate with no lexicon: every synset is a candidate for every content word."""
+
+import numpy as np
+import torch
+
+from . import ids
+from .disambiguator import Disambiguator, Scores
+from .heads.heads import Heads
+from .heads.transfer import for_language
+from .ragged import Ragged
+from .settings import Settings
+from .supervision import context_vectors
+from .words import Words
+
+_BLOCK = 128  # words; each has a logit for every synset
+
+
+class Ranker(Disambiguator):
+    """Its index has one nameless entry a part of speech, with all of that one's synsets."""
+
+    def __init__(self, heads: Heads, top_k: int) -> None:
+        english = heads.senses.index
+        index = english.with_lemmas([("", synset_id) for synset_id in english.synset_ids])
+        super().__init__(for_language(heads, index))
+        self.top_k = min(top_k, len(index))
+        self._senses = np.argsort(index.sense_synsets)  # of each synset
+        self._pos = index.entry_pos[index.sense_entries[self._senses]].astype(np.int64)
+        everything = Ragged.of([np.column_stack([self._senses, np.zeros_like(self._senses)])], 2)
+        self._prior = self.heads.senses.prior(everything).detach()
+
+    @torch.inference_mode()
+    def score(self, words: Words, vectors: np.ndarray, settings: Settings) -> Scores:
+        heads, given = self.heads, bool(settings.trust_tags)
+        tags = self._tags(vectors, self._allowed(words), given)
+        reasons = {}
+        for word, chances in enumerate(tags.tolist()):
+            if not self._wants_sense(words, word, chances, given):
+                reasons[word] = self._reason(words, word, [0.0] * len(ids.POS) + chances[-2:])
+        places = [word for word in range(len(words)) if word not in reasons]
+        units = [(word,) for word in places]
+        queries = heads.queries(vectors[places], context_vectors(words, vectors, units))
+        by_pos = queries.new_tensor(tags[places, : len(ids.POS)])
+        found = []
+        for block, shares in zip(queries.split(_BLOCK), by_pos.split(_BLOCK), strict=True):
+            logits = heads.senses.all_logits(block).add_(settings.prior * self._prior)
+            logits.div_(heads.temperatures[0]).add_(shares.log()[:, self._pos])
+            best, synsets = logits.softmax(1).topk(self.top_k)
+            found.append((best * shares.sum(1, keepdim=True), synsets))
+        best, synsets = (torch.cat(part).cpu().numpy() for part in zip(*found, strict=True))
+        senses = self._senses[synsets.ravel()]
+        starts = np.arange(len(units) + 1) * self.top_k
+        candidates = Ragged(np.column_stack([senses, np.zeros_like(senses)]), starts)
+        return Scores(
+            units, queries, candidates, best.ravel().clip(max=1), 0 * best.ravel(), reasons
+        )

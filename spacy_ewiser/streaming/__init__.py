@@ -1,0 +1,1 @@
+"""Annotate inputs of any size, a batch at a time, in order and resumably."""
