@@ -9,6 +9,7 @@ from spacy_ewiser.heads.structured import StructuredOutput, quantise
 from spacy_ewiser.heads.topic import topic_features
 from spacy_ewiser.inventory.lexicon import Lexicon
 from spacy_ewiser.ragged import Ragged
+from spacy_ewiser.training.row_adam import RowAdam
 
 
 def test_candidates_only_logits_match_the_dense_formula_in_values_and_gradients(tiny_index):
@@ -108,5 +109,18 @@ def test_the_papers_network_and_full_softmax_are_its_equations(tiny_index):
     z = torch.nn.functional.silu(head.hidden(normalised)) @ output.vectors.T
     q = z @ torch.tensor(adjacency.toarray()).T + z
     expected = torch.nn.functional.cross_entropy(q, torch.tensor(head.synsets(candidates)).long())
-    _, found = head.losses(head.queries(inputs), candidates, np.zeros(5), None)
+    found = head.loss(head.queries(inputs), candidates, np.zeros(5), None, (0, 1))
     torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
+
+
+def test_row_adam_is_sparse_adam():
+    ours, theirs = (torch.nn.Parameter(torch.arange(12.0).view(4, 3)) for _ in range(2))
+    optimisers = RowAdam(ours, 0.1), torch.optim.SparseAdam([theirs], 0.1)
+    for rows in ([0, 2], [3, 0, 3], [0, 1, 2, 3], [1]):
+        for table, optimiser in zip((ours, theirs), optimisers, strict=True):
+            optimiser.zero_grad()
+            torch.nn.functional.embedding(
+                torch.tensor(rows), table, sparse=True
+            ).sin().sum().backward()
+            optimiser.step()
+        torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=0)

@@ -95,11 +95,11 @@ class Heads(nn.Module):
         device = self.mean.device
         if isinstance(rows, SenseRows):
             queries = self.queries(rows.vectors, rows.contexts, drop)
-            spec = self.spec
-            local, overall = self.senses.losses(
-                queries, rows.candidates, rows.prior, spec.negatives
+            negatives, weights = (
+                self.spec.negatives,
+                (self.spec.candidate_weight, self.spec.sampled_weight),
             )
-            return spec.candidate_weight * local + spec.sampled_weight * overall
+            return self.senses.loss(queries, rows.candidates, rows.prior, negatives, weights)
         if isinstance(rows, TagRows):
             logits = self.tagger(self.inputs(rows.vectors), drop)
             return functional.cross_entropy(logits, torch.as_tensor(rows.tags, device=device))

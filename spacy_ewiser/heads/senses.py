@@ -86,22 +86,31 @@ class SenseHead(nn.Module):
         lemma = self.kind_prior[pos, kinds] + self.lemma_prior[entries]
         return frequency + lemma + self.sense_bias[senses] - self.order_weight * order
 
-    def losses(
-        self, queries: Tensor, candidates: Ragged, prior: np.ndarray, negatives: int | None
-    ) -> tuple[Tensor, Tensor]:
-        """Cross-entropy over each word's candidates, and over all synsets.
+    def loss(
+        self,
+        queries: Tensor,
+        candidates: Ragged,
+        prior: np.ndarray,
+        negatives: int | None,
+        weights: tuple[float, float],
+    ) -> Tensor:
+        """The weighted sum of the cross-entropy over each word's candidates, and over all synsets.
 
         For the second, the batch's candidates and so many random synsets stand in for all of them.
         """
         own, size = self.synsets(candidates), len(self.index)
         others = np.arange(size) if negatives is None else torch.randint(size, (negatives,)).numpy()
         synsets, places = np.unique(np.concatenate([own, others]), return_inverse=True)
-        outputs = self.output(synsets)
-        logits = self.logits(queries, candidates, _take(outputs, places[: len(own)]))
-        strength = torch.as_tensor(prior[candidates.owners], device=logits.device)
-        local = candidate_loss(logits + strength * self.prior(candidates), candidates)
-        overall = (queries @ outputs.T).float().logsumexp(1) - _right(logits, candidates)
-        return local, overall.mean()
+        outputs, places = self.output(synsets), places[: len(own)]
+        overall = (queries @ outputs.T).log_softmax(1)[candidates.owners, places].float()
+        loss = -weights[1] * _right(overall, candidates).mean()
+        if weights[0]:
+            logits = self.logits(queries, candidates, _take(outputs, places))
+            strength = torch.as_tensor(prior[candidates.owners], device=logits.device)
+            loss += weights[0] * candidate_loss(
+                logits + strength * self.prior(candidates), candidates
+            )
+        return loss
 
 
 def _take(table: Tensor, rows: np.ndarray) -> Tensor:

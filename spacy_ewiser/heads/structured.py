@@ -40,6 +40,7 @@ class StructuredOutput(nn.Module):
         self.register_buffer("column_scales", torch.ones(vectors.shape[1]))
         self.edge_weights = nn.Parameter(torch.tensor(adjacency.data), requires_grad=False)
         self._folded: Tensor | None = None
+        self._is_thawed = False
         self.edge_targets = adjacency.indices.astype(np.int64)
         self.edges = Ragged(np.arange(adjacency.nnz), adjacency.indptr.astype(np.int64))
 
@@ -53,9 +54,11 @@ class StructuredOutput(nn.Module):
         vectors, scales = self.vectors.data, self.scales
         self._hold(vectors * scales[:, None] * self.column_scales, torch.ones_like(scales))
         columns, self.column_scales = self.column_scales, torch.ones_like(self.column_scales)
+        self._is_thawed = True
         try:
             yield
         finally:
+            self._is_thawed = False
             trained = self.vectors.data
             changed = (trained != vectors * scales[:, None] * columns).any(dim=1)
             vectors, scales = vectors.clone(), scales.clone()
@@ -85,12 +88,16 @@ class StructuredOutput(nn.Module):
     def embeddings(self, synsets: np.ndarray) -> Tensor:
         """Rows of `O`."""
         rows = self._indices(synsets)
+        if self._is_thawed:  # its scales are all 1
+            return self._unscaled(rows)
         return self._unscaled(rows) * self.scales[rows, None] * self.column_scales
 
     def forward(self, synsets: np.ndarray) -> Tensor:
         """Rows of `(A + I)O`."""
         if self._folded is not None:
             return self._folded.index_select(0, self._indices(synsets))
+        if not len(self.edge_targets):
+            return self.embeddings(synsets)
         edges = self.edges[synsets]
         # Each synset leads its own bag, with a weight of one.
         starts = edges.starts[:-1] + np.arange(len(synsets))

@@ -22,6 +22,7 @@ from ..heads.rows import Rows, SenseRows
 from ..heads.senses import SenseHead
 from ..ragged import Ragged, starts_of
 from .calibration import calibrate
+from .row_adam import RowAdam
 from .vectors import has_fast_bfloat16
 
 _WARM_UP = 0.03  # of the steps
@@ -83,7 +84,7 @@ def _optimisers(trained: dict[str, list[nn.Parameter]], schedule: Schedule) -> l
         {"params": biases, "lr": schedule.prior_rate, "eps": 1e-4},
     ]
     dense = torch.optim.AdamW(groups, lr=schedule.rate, weight_decay=0.0, fused=True)
-    return [dense, *(torch.optim.SparseAdam([o], lr=schedule.rate) for o in trained["embeddings"])]
+    return [dense, *(RowAdam(o, schedule.rate) for o in trained["embeddings"])]
 
 
 def _runs(rows: Rows, schedule: Schedule) -> tuple[Ragged, int]:
