@@ -1,6 +1,6 @@
 title: spacy-ewiser
 description: >-
-  Train the English model. `spacy project run train` does every step that is missing or out of
+  Train the shipped models, and reproduce the papers. `spacy project run train` does every step that is missing or out of
   date, and picks up where a killed run stopped. Set EWISER_DATA to take the assets from a folder.
 
 vars:
@@ -11,7 +11,10 @@ directories: [assets, corpus, training]
 
 workflows:
   train: [fetch, convert, encode, fit, evaluate, export]
+  train-multilingual: [fetch, convert, multilingual]
   reproduce: [fetch, convert, tables]
+  reproduce-table-4: [fetch, convert, table-4]
+  reproduce-berend: [fetch, convert, berend]
 
 commands:
   - name: fetch
@@ -64,6 +67,7 @@ commands:
       - spacy_ewiser/training/calibration.py
       - spacy_ewiser/training/data.py
       - spacy_ewiser/training/loop.py
+      - spacy_ewiser/training/row_adam.py
       - spacy_ewiser/training/synsets.py
       - spacy_ewiser/training/train.py
     outputs:
@@ -98,8 +102,41 @@ commands:
       - training/model
       - training/metrics.json
 
+  - name: multilingual
+    help: Train the multilingual model, and write it and its card to training/multilingual
+    script:
+      - ${vars.step} fit configs/multilingual.cfg corpus training/cache training/multilingual
+      - ${vars.step} evaluate training/multilingual assets corpus training/multilingual.json
+      - ${vars.step} export training/multilingual training/multilingual.json configs/multilingual-card.md training/multilingual
+    deps:
+      - configs/multilingual.cfg
+      - corpus
+      - spacy_ewiser/models/en
+    outputs:
+      - training/multilingual
+      - training/multilingual.json
+
+  - name: ship-multilingual
+    help: Replace the package's own multilingual model with the one just trained
+    script:
+      - ${vars.step} export training/multilingual training/multilingual.json configs/multilingual-card.md spacy_ewiser/models/multilingual
+    deps:
+      - training/multilingual
+
   - name: tables
     help: Train each row of the EWISER paper's Tables 1 to 3 that is not yet in training/paper
     script:
-      - ${vars.step} reproduce configs/paper.cfg configs/paper-rows.json assets/english/ALL/ALL.data.xml corpus training/cache training/paper
+      - ${vars.step} reproduce configs/paper.cfg configs/paper-rows.json assets corpus training/cache training/paper
+    no_skip: true
+
+  - name: table-4
+    help: The same for its cross-lingual Table 4, in training/table-4
+    script:
+      - ${vars.step} reproduce configs/paper.cfg configs/paper-table-4.json assets corpus training/cache training/table-4
+    no_skip: true
+
+  - name: berend
+    help: The same for the tables of Berend's paper, in training/berend
+    script:
+      - ${vars.step} reproduce configs/berend.cfg configs/berend-rows.json assets corpus training/cache training/berend
     no_skip: true

@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import spacy
+from accuracy import pipeline
 
 from spacy_ewiser import ids
 from spacy_ewiser.corpora import raganato
@@ -40,6 +40,20 @@ def split(documents):
     return lines, [(d, [u for u in d.units if lemma_of(u) in lemmas]) for d in documents[1::2]]
 
 
+def genre_of(assets, genre):
+    masc = read_masc(assets / "masc/masc.zip", INDEX.key_synsets)
+    return [document for document in masc if document.name.split("/")[1] == genre]
+
+
+def finetuning_seconds(lines, folder):
+    """The model ends in `folder`/model."""
+    Path(folder, "labels.jsonl").write_text("\n".join(lines))
+    command = ["finetune", "labels.jsonl", "--skip-bad", "-o", "model"]
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "spacy_ewiser", *command], cwd=folder, check=True)
+    return time.perf_counter() - start
+
+
 def lemma_of(unit):
     return unit.lemma, ids.key_pos(unit.keys[0])
 
@@ -51,12 +65,6 @@ def accuracy(docs, test):
         for unit, tokens in zip(units, unit_tokens(doc, units), strict=True)
     ]
     return 100 * sum(right) / len(right), len(right)
-
-
-def pipeline(**config):
-    nlp = spacy.blank("en")
-    nlp.add_pipe("ewiser", config=config)
-    return nlp
 
 
 def f1(documents, source):
@@ -71,17 +79,12 @@ def main():
     parser.add_argument("assets", type=Path)
     parser.add_argument("genres", nargs="+")
     args = parser.parse_args()
-    masc = list(read_masc(args.assets / "masc/masc.zip", INDEX.key_synsets))
     everything = raganato.read_corpus(args.assets / "english/ALL/ALL.data.xml", INDEX.key_synsets)
     print(f"ALL before: {f1(everything, None):.2f}")
     for genre in args.genres:
-        lines, test = split([d for d in masc if d.name.split("/")[1] == genre])
+        lines, test = split(genre_of(args.assets, genre))
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "labels.jsonl").write_text("\n".join(lines))
-            command = ["finetune", "labels.jsonl", "--skip-bad", "-o", "model"]
-            start = time.perf_counter()
-            subprocess.run([sys.executable, "-m", "spacy_ewiser", *command], cwd=folder, check=True)
-            taken, model = time.perf_counter() - start, f"{folder}/model"
+            taken, model = finetuning_seconds(lines, folder), f"{folder}/model"
             (before, count), (after, _) = (
                 accuracy(pipeline(source=source).pipe(d.text for d, _ in test), test)
                 for source in (None, model)

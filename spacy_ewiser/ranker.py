@@ -37,7 +37,7 @@ class Ranker(Disambiguator):
             if not self._wants_sense(words, word, chances, given):
                 reasons[word] = self._reason(words, word, [0.0] * len(ids.POS) + chances[-2:])
         places = [word for word in range(len(words)) if word not in reasons]
-        units = [(word,) for word in places]
+        units: list[tuple[int, ...]] = [(word,) for word in places]
         queries = heads.queries(vectors[places], context_vectors(words, vectors, units))
         by_pos = queries.new_tensor(tags[places, : len(ids.POS)])
         found = []
@@ -46,10 +46,11 @@ class Ranker(Disambiguator):
             logits.div_(heads.temperatures[0]).add_(shares.log()[:, self._pos])
             best, synsets = logits.softmax(1).topk(self.top_k)
             found.append((best * shares.sum(1, keepdim=True), synsets))
-        best, synsets = (torch.cat(part).cpu().numpy() for part in zip(*found, strict=True))
-        senses = self._senses[synsets.ravel()]
-        starts = np.arange(len(units) + 1) * self.top_k
+        probabilities, rows = (
+            torch.cat(part).cpu().numpy().ravel() for part in zip(*found, strict=True)
+        )
+        senses, starts = self._senses[rows], np.arange(len(units) + 1) * self.top_k
         candidates = Ragged(np.column_stack([senses, np.zeros_like(senses)]), starts)
         return Scores(
-            units, queries, candidates, best.ravel().clip(max=1), 0 * best.ravel(), reasons
+            units, queries, candidates, probabilities.clip(max=1), 0 * probabilities, reasons
         )

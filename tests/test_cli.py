@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
@@ -8,6 +9,7 @@ from conftest import TEXTS, senses_of
 from spacy.tokens import DocBin
 
 from spacy_ewiser import render
+from spacy_ewiser.bundle import Bundle
 
 CONLLU = """# newdoc id = one
 # text = Glasses aren't interest rates.
@@ -133,3 +135,27 @@ def test_an_error_is_one_line_and_spares_the_output(ewiser, tmp_path, arguments,
     error = ewiser(*arguments, "-o", tmp_path / "out", stdin=stdin, fails=True)
     assert message in error and error.count("\n") == 1
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+def test_after_download_nothing_reaches_for_the_network(
+    ewiser, tiny_model, tiny_spec, wordnet, lexicons, tmp_path, monkeypatch
+):
+    model = replace(Bundle.load(tiny_model), encoder=replace(tiny_spec, name="nobody/nothing"))
+    model.save(tmp_path / "model")
+    monkeypatch.setenv("EWISER_CACHE", str(tmp_path / "cache"))
+    attempts = []
+
+    def refuse(*address, **_):
+        attempts.append(address)
+        raise OSError("no network")
+
+    monkeypatch.setattr("socket.getaddrinfo", refuse)
+    monkeypatch.setattr("socket.socket.connect", refuse)
+    own = "--model", tmp_path / "model"
+    ewiser("download", *own, "--from", tiny_spec.name)
+    assert "natural stream" in ewiser("annotate", *own, "--format", "html", stdin="river")
+    assert "river.n.01" in ewiser(
+        "annotate", *own, "--lang", "es", "--precision", "float32", stdin="río"
+    )
+    assert "river.n.01" in ewiser("explain", "river", "river", *own)
+    assert not attempts

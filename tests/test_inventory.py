@@ -140,11 +140,20 @@ def test_another_version_or_build_is_refused(data, tmp_path, change):
 
 def test_missing_wordnet_data_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(nltk_wordnet, "_reader", None)
+    nltk_wordnet._data_file.cache_clear()
     monkeypatch.setattr("nltk.data.path", [])
     monkeypatch.setattr("nltk.download", lambda *args, **kwargs: False)
     assert Synset("09213565-n").name() == "bank.n.01"
-    with pytest.raises(WordNetError, match="Offline, copy"):
-        Synset("09213565-n").definition()
+    for method in ("definition", "hypernyms"):
+        with pytest.raises(WordNetError, match="Offline, copy"):
+            getattr(Synset("09213565-n"), method)()
+
+
+def test_definitions_are_nltks(wordnet):
+    for synset in map(Synset, shipped_index().synset_ids[::23]):
+        assert synset.definition() == synset.nltk.definition()
+    with pytest.raises(WordNetError, match="not Princeton's 3.0"):
+        nltk_wordnet.definition("09213566-n", "bank")
 
 
 def test_the_entry_point_needs_no_import():

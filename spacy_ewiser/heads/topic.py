@@ -57,7 +57,7 @@ def topic_features(
         features[block, 0] = torch.linalg.vecdot(cosines, outputs.new_tensor(even)[rows])
         kin = torch.linalg.vecdot(cosines.relu() ** 3, outputs.new_tensor(fading)[rows])
         features[block, 1] = (kin / _KIN_FLOOR).log1p()
-    if len(owners):
+    if len(set(lemmas.tolist())) < len(lemmas):
         repeats = _repeats(index.sense_synsets[senses], owners, shares, lemmas, inputs)
         features[:, 2] = outputs.new_tensor(repeats)
     return features

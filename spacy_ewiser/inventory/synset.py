@@ -15,7 +15,7 @@ from .index import AddedSense, shipped_index
 class Synset:
     """A WordNet 3.0 synset, made from its id: `Synset("09213565-n")`.
 
-    The methods here need no NLTK data. Every other method of NLTK's class is passed on to it.
+    Of the methods here, only `definition` needs NLTK's data. Any other is passed on to NLTK.
     """
 
     __slots__ = ("_row", "id")
@@ -44,6 +44,11 @@ class Synset:
         if lang != "eng":
             return self.__getattr__("lemma_names")(lang)
         return shipped_index().lemma_names[self._row].split()
+
+    def definition(self, lang: str = "eng") -> str:
+        if lang != "eng":
+            return self.__getattr__("definition")(lang)
+        return nltk_wordnet.definition(self.id, self.lemma_names()[0])
 
     @property
     def ili(self) -> str | None:
@@ -111,7 +116,7 @@ class AddedSynset(Synset):
     def lemma_names(self, lang: str = "eng") -> list[str]:
         return list(self._sense.lemma_names) if lang == "eng" else []
 
-    def definition(self) -> str:
+    def definition(self, lang: str = "eng") -> str:
         return self._sense.gloss
 
     def examples(self) -> list[str]:

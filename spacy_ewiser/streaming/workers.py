@@ -12,7 +12,8 @@ from typing import TypeVar
 
 from ..errors import RunError
 
-Batch, Result = TypeVar("Batch"), TypeVar("Result")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 _AHEAD = 2  # batches a worker
 
 

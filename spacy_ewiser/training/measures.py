@@ -79,8 +79,8 @@ class Measures:
         if not (path := self.assets / "hungarian/hun_wsd.txt").exists():
             return {}
         self._hungarian = self._hungarian or self._targets(path)
-        documents, *tables = self._hungarian
-        queries = bundle.heads.queries(*map(self.data.narrowed, tables))
+        documents, vectors, contexts = self._hungarian
+        queries = bundle.heads.queries(self.data.narrowed(vectors), self.data.narrowed(contexts))
         logits = map(bundle.heads.senses.all_logits, queries.split(_BLOCK))
         ranked = torch.cat([block.topk(_TOP).indices for block in logits]).cpu().numpy()
         forms, labels = np.array([(d.units[0].lemma, d.units[0].keys[0]) for d in documents]).T
