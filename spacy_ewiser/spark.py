@@ -11,8 +11,8 @@ from pyspark.sql.types import DataType, StringType
 from .errors import CorpusError, SettingError
 from .formats.plain import token_fields
 from .languages import ENGLISH
-from .pipeline.docs import tokenised
 from .pipeline.options import PipelineOptions
+from .pipeline.tokenising import tokenised
 from .ragged import in_batches
 from .streaming.annotator import forgetting
 from .streaming.record import MAX_RECORD, TOO_LONG

@@ -55,6 +55,11 @@ def test_however_a_word_is_typed_it_finds_its_lemma(spanish, word):
     assert [token._.synset_id for token in spanish(word)] == [RIVER]
 
 
+def test_a_full_stop_that_stays_on_a_decomposed_accent(make_nlp, tab):
+    nlp = make_nlp(spacy.blank("it"), lexicon=tab(f"{RIVER}\tlemma\tcittà\n"))
+    assert nlp(unicodedata.normalize("NFD", "Una città."))[1]._.synset_id == RIVER
+
+
 @pytest.mark.parametrize("text", ["l'acqua", "L’ACQUA", "dell'acqua", "le acque"])
 def test_elisions_split_or_not(make_nlp, tab, text):
     file = tab(f"{RIVER}\tita:lemma\tacqua\n{RATE}\tita:lemma\ttasso d'interesse\n")
@@ -152,6 +157,8 @@ def test_a_lexicon_of_another_language_is_refused(make_nlp, tab):
         '"{}";"spa:lemma";"el río"',
         " {} \tlemma\t El  Río\t",
         "{} lemma el_río",
+        "synset\ttype\tword\n{}\t\tlemma\tel río\tchecked",
+        "el río\tlemma\t{}",
     ],
 )
 def test_a_row_as_people_save_it(row):

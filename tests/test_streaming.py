@@ -5,6 +5,7 @@ import io
 import json
 import subprocess
 import sys
+import unicodedata
 from unittest import mock
 
 import pytest
@@ -16,8 +17,10 @@ from spacy.tokens import DocBin
 
 from spacy_ewiser.formats.plain import token_fields
 from spacy_ewiser.pipeline import options
+from spacy_ewiser.pipeline.tokenising import tokenised
 from spacy_ewiser.streaming import annotator, readers, shards
 
+BLANK = spacy.blank("en")
 JSONL = "annotate", "--input-format", "jsonl", "--format", "jsonl"
 ANY_TEXT = st.lists(
     st.text(max_size=8) | st.sampled_from(["bank ", "interest rates", ". ", "\n", "\t", "_", "#"]),
@@ -168,6 +171,15 @@ def test_any_text_goes_through_and_reads_back(quick, tmp_path, text):
     assert columns[0] == columns[1] and quick(*again, stdin=second) == second
     for format in ("table", "keys"):
         quick(*JSONL[:3], "--format", format, stdin=record)
+
+
+@given(st.text("ae .-é\n\u0301\u0958\u2000한"))
+def test_either_unicode_form_gives_the_same_tokens(text):
+    forms = text, unicodedata.normalize("NFD", text)
+    docs = [tokenised(BLANK, form) for form in forms]
+    assert tuple(doc.text for doc in docs) == forms
+    one, other = ([unicodedata.normalize("NFC", token.text) for token in doc] for doc in docs)
+    assert one == other
 
 
 def test_a_long_run_without_spaces_keeps_its_offsets(ewiser):

@@ -94,6 +94,8 @@ class Lexicon:
 
         A given lemma is the only one, if WordNet has it. A predicted one joins the others.
         """
+        if not form[-2:].isascii():  # spaCy leaves a full stop on a decomposed accent
+            form = form.removesuffix(".")
         form = self.spelling(form)
         by_pos = []
         for pos in range(len(ids.POS)):

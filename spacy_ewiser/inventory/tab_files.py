@@ -1,7 +1,8 @@
 """Lexicons in the tab format of the Open Multilingual Wordnet."""
 
+import csv
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container
 
 from .. import ids
 from ..errors import CorpusError
@@ -10,15 +11,12 @@ from ..words import normalise
 
 Lemmas = list[tuple[str, str]]  # a lemma as the index spells it, and a synset's id
 
-# A spreadsheet may have parted the columns otherwise, and quoted them.
-_ROW = re.compile(
-    r'"?(?P<offset>\d{8})-(?P<pos>[nvars])"? *(?P<mark>[\t,; ]) *"?(?P<kind>[\w:*-]+)"? *(?P=mark)'
-    r' *(?:"(?P<quoted>(?:[^"]|"")*)"|(?P<plain>.*?))[ \t]*+(?P=mark)*+',
-    re.IGNORECASE,
-)
-_KINDS = ("lemma", "def", "exe")
+_SYNSET = re.compile(r"([0-9]{8})-([nvars])")
+_KIND = re.compile(r"(?:([\w*-]+):)??((?:lemma|def|exe)(?::\w+)?)")  # with its language
+_SEPARATOR = re.compile(r'(?:-[nvars]|lemma)"? *([,;])')  # where a spreadsheet left no tabs
+_HEADINGS = {"synset", "synset_id", "offset", "offset-pos", "id"}
 _CHINESE_PARTICLE = re.compile(r"\+[^\x00-\x7f].*")  # "可以+的"
-_LONGEST_LINE = 10_000
+_LONGEST_LINE, _LONGEST_WORD = 10_000, 500
 
 
 def spelt(word: str) -> str:
@@ -30,11 +28,22 @@ def read_lemmas(
     text: str, source: str, language: str, synsets: Container[str], strict: bool = True
 ) -> Lemmas:
     """Rows of other kinds or other languages are left out, and unless `strict`, broken ones."""
-    lemmas = []
-    for number, line in _rows(text):
+    lemmas, width = [], 0
+    for number, line in enumerate(text.split("\n"), start=1):
+        cells = _cells(line.lstrip("\ufeff"))
+        filled = list(filter(None, cells))
+        if not filled or (cells[0].startswith("#") and not _SYNSET.fullmatch(filled[-1])):
+            continue
+        if (
+            not width
+            and _HEADINGS.intersection(map(str.lower, filled))
+            and not _SYNSET.search(line)
+        ):
+            continue
         try:
-            if pair := _pair(line, language, synsets):
+            if pair := _pair(filled, language, synsets, may_have_more=width in (0, len(cells))):
                 lemmas.append(pair)
+                width = width or len(cells)
         except ValueError as fault:
             if strict:
                 raise CorpusError(f"{source}, line {number}: {fault}") from None
@@ -43,27 +52,33 @@ def read_lemmas(
     return lemmas
 
 
-def _rows(text: str) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(text.split("\n"), start=1):
-        line = line.strip().lstrip("\ufeff")
-        if line.strip('\t,;"') and not line.startswith(("#", '"#')):
-            yield number, line
+def _cells(line: str) -> list[str]:
+    line = line[:_LONGEST_LINE]
+    mark = "\t" if "\t" in line else (found := _SEPARATOR.search(line)) and found[1]
+    if not mark:
+        return line.split(maxsplit=2)
+    cells = next(csv.reader([line], delimiter=mark)) if '"' in line else line.split(mark)
+    return [cell.strip() for cell in cells]
 
 
-def _pair(line: str, language: str, synsets: Container[str]) -> tuple[str, str] | None:
-    row = _ROW.fullmatch(line) if len(line) < _LONGEST_LINE else None
-    names = row["kind"].lower().split(":") if row else []
-    code = names.pop(0) if names[1:] and names[0] not in _KINDS else ""
-    if row and names[0] in _KINDS and (names != ["lemma"] or differ(code, language)):
+def _pair(
+    cells: list[str], language: str, synsets: Container[str], may_have_more: bool
+) -> tuple[str, str] | None:
+    """Further columns are passed over if every row has them."""
+    row = cells[::-1] if _SYNSET.fullmatch(cells[-1]) and not _SYNSET.fullmatch(cells[0]) else cells
+    name, label, word, *_ = *row, "", ""
+    synset, kind = _SYNSET.fullmatch(name.lower()), _KIND.fullmatch(label.lower())
+    if synset and kind and (kind[2] != "lemma" or differ(kind[1] or "", language)):
         return None
-    written = (row["plain"] or (row["quoted"] or "").replace('""', '"')) if row else ""
-    lemma = spelt(_CHINESE_PARTICLE.sub("", written))
-    if not (row and names == ["lemma"] and lemma) or "\t" in written:
+    lemma = _CHINESE_PARTICLE.sub("", spelt(word))
+    if not (synset and kind and 0 < len(lemma) <= _LONGEST_WORD) or (
+        len(row) > 3 and not may_have_more
+    ):
         raise ValueError(
             "expected a synset, `lemma` and a word with tabs between them, as in "
-            f"'09213565-n\\tlemma\\torilla', not {line[:60]!r}."
+            f"'09213565-n\\tlemma\\torilla', not {chr(9).join(cells)[:60]!r}."
         )
-    synset_id = ids.synset_id(int(row["offset"]), row["pos"].lower())
+    synset_id = ids.synset_id(int(synset[1]), synset[2])
     if synset_id not in synsets:
         raise ValueError(
             f"WordNet 3.0 has no synset {synset_id}. If the file is for another version of "

@@ -1,9 +1,7 @@
 """Between spaCy docs and the core's words, readings and corpus documents."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 from spacy.attrs import IDX, LENGTH, LIKE_EMAIL, LIKE_URL, ORTH, SENT_START, SPACY
@@ -22,9 +20,6 @@ from . import records
 _PENN = {"NNP": "PROPN", "NN": "NOUN", "VB": "AUX", "JJ": "ADJ", "RB": "ADV", "CD": "NUM"}
 # The corpora of the evaluation framework use the older universal tags.
 _OLD_UNIVERSAL = {".": "PUNCT", "PRT": "PART", "CONJ": "CCONJ"}
-_RUN = 400  # characters
-_LONG_RUN = re.compile(rf"(?<!\S)\S{{{_RUN},}}")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Selection(NamedTuple):
@@ -76,15 +71,6 @@ def _universal_tag(token: Token) -> str:
     """Penn's verb tags do not tell auxiliaries apart, so they read as AUX: a verb, or no sense."""
     tag = token.tag_
     return token.pos_ or _PENN.get(tag[:3]) or _PENN.get(tag[:2]) or ("X" if tag else "")
-
-
-def tokenised(nlp: Language, text: str) -> Doc:
-    """spaCy takes quadratic time over a run of characters without a space, so those are cut."""
-    text = _SURROGATE.sub("\ufffd", text)  # half of an emoji, which spaCy cannot store
-    runs = _LONG_RUN.finditer(text)
-    cuts = [cut for run in runs for cut in range(run.start() + _RUN, run.end(), _RUN)]
-    parts = [nlp.make_doc(text[a:b]) for a, b in pairwise([0, *cuts, len(text)])]
-    return Doc.from_docs(parts, ensure_whitespace=False) if cuts else parts[0]
 
 
 def unit_tokens(doc: Doc, units: Iterable[Unit]) -> list[tuple[int, ...]]:

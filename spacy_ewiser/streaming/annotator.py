@@ -17,8 +17,9 @@ from ..evaluation.answers import instance_answers
 from ..formats import conllu, html, plain
 from ..formats.escapes import visible
 from ..pipeline import records
-from ..pipeline.docs import given_doc, tokenised
+from ..pipeline.docs import given_doc
 from ..pipeline.options import PipelineOptions
+from ..pipeline.tokenising import tokenised
 from .readers import Fields
 from .record import Record
 from .shards import framed
