@@ -182,7 +182,8 @@ class Disambiguator:
                 options = [(p, rows) for p, rows in pairs if p > _PLAUSIBLE and len(rows)]
             if options:
                 # A part of speech that WordNet lacks for the word passes its share to the others.
-                scale = _content(chances) / sum(chance for chance, _ in options)
+                share = sum(chance for chance, _ in options)
+                scale = _content(chances) / share if self.lexicon.is_complete else 1
                 units.append(((word,), [(chance * scale, rows) for chance, rows in options]))
             else:
                 reasons[word] = self._reason(words, word, chances)

@@ -13,6 +13,8 @@ from .supervision import context_vectors
 from .words import Words
 
 _BLOCK = 128  # words; each has a logit for every synset
+# Among all synsets, frequency says more than among one word's. Chosen on SemEval-2015.
+_PRIOR = 2
 
 
 class Ranker(Disambiguator):
@@ -26,7 +28,7 @@ class Ranker(Disambiguator):
         self._senses = np.argsort(index.sense_synsets)  # of each synset
         self._pos = index.entry_pos[index.sense_entries[self._senses]].astype(np.int64)
         everything = Ragged.of([np.column_stack([self._senses, np.zeros_like(self._senses)])], 2)
-        self._prior = self.heads.senses.prior(everything).detach()
+        self._prior = _PRIOR * self.heads.senses.prior(everything).detach()
 
     @torch.inference_mode()
     def score(self, words: Words, vectors: np.ndarray, settings: Settings) -> Scores:

@@ -16,6 +16,7 @@ from spacy_ewiser.encoders.backends import OnnxBackend, TorchBackend
 from spacy_ewiser.encoders.checkpoint import keep_copy
 from spacy_ewiser.encoders.encoder import Encoder
 from spacy_ewiser.errors import EncoderError
+from spacy_ewiser.files import write_together
 from spacy_ewiser.pipeline.docs import select
 
 WORDS = [select(doc).words for doc in spacy.blank("en").pipe(TEXTS)]
@@ -70,7 +71,8 @@ def test_the_graph_also_matches_bert(tmp_path):
     )
     for weights in module.eval().requires_grad_(False).parameters():
         weights += 0.05 * torch.randn_like(weights)  # biases and norms start as constants
-    (tmp_path / "graph").write_bytes(onnx_graph.convert(module, (1, 2), [1, 2, 3, 4]))
+    graph, files = onnx_graph.convert(module, (1, 2), [1, 2, 3, 4])
+    write_together(tmp_path, files | {"graph": graph})
     backends = OnnxBackend(tmp_path / "graph", 2), TorchBackend(module, (1, 2))
     fast, exact = (np.concatenate(list(b.map([[1, 2, 3], list(range(40))]))) for b in backends)
     assert cosines(fast, exact).min() > 0.999
@@ -114,7 +116,7 @@ def test_an_interrupted_conversion_is_done_again(tiny_spec, empty_cache):
     assert not list(folder.glob(".*"))
 
 
-@pytest.mark.parametrize("name", [cache.GRAPH_FILE, cache.TOKENIZER_FILE])
+@pytest.mark.parametrize("name", [cache.GRAPH_FILE, cache.TOKENIZER_FILE, "embeddings.bin"])
 def test_a_damaged_cache_names_its_folder(tiny_spec, empty_cache, name):
     file = cache.converted(tiny_spec) / name
     file.write_bytes(file.read_bytes()[:500])

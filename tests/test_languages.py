@@ -69,6 +69,15 @@ def test_elisions_split_or_not(make_nlp, tab, text):
     assert {token._.synset_id for token in nlp("tassi d’interesse")} == {RATE}
 
 
+def test_a_word_with_two_endings(make_nlp, tab):
+    nlp = make_nlp(spacy.blank("hu"), lexicon=tab(f"{RIVER}\tlemma\tkönyv\n"))
+    assert nlp("könyvet")[0]._.synset_id == RIVER
+
+
+def test_a_part_of_speech_that_the_lexicon_lacks_keeps_its_share(spanish):
+    assert spanish("río")[0]._.sense_prob < 0.7  # the untrained tagger has no leaning
+
+
 def test_a_given_lemma_is_used(spanish):
     doc = Doc(spanish.vocab, ["bancos"], lemmas=["Río"], pos=["NOUN"])
     assert spanish(doc)[0]._.synset_id == RIVER

@@ -6,6 +6,7 @@ import pytest
 import spacy
 from conftest import TEXTS, senses_of
 
+from spacy_ewiser.bundle import Bundle
 from spacy_ewiser.corpora import raganato
 from spacy_ewiser.evaluation import answers, report
 from spacy_ewiser.inventory.index import SHIPPED_MODELS, shipped_index
@@ -77,3 +78,27 @@ def test_the_model_card_has_the_score_of_these_weights(data):
     stated = float(card.partition("lemmas and tags |")[2].split()[0])
     assert f1 == pytest.approx(stated, abs=0.3)  # int8 differs a little between processors
     assert f1 >= 80.1
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "word", "wanted"),
+    [
+        ("es", "Se sentaron en los bancos del parque.", "bancos", "02828884-n"),
+        ("es", "El banco subió los tipos de interés.", "banco", "08420278-n"),
+        ("hu", "A bankban pénzt váltottunk.", "bankban", "08420278-n"),
+    ],
+)
+def test_another_language_picks_the_multilingual_model(tmp_path, language, text, word, wanted):
+    synsets = "02828884-n", "08420278-n", "07995453-n", "09213565-n"
+    rows = (f"{synset}\tlemma\t{lemma}\n" for synset in synsets for lemma in ("banco", "bank"))
+    (tmp_path / "tab").write_text("".join(rows))
+    nlp = spacy.blank(language)
+    nlp.add_pipe("ewiser", config={"lexicon": str(tmp_path / "tab")})
+    assert {token.text: token._.synset_id for token in nlp(text)}[word] == wanted
+
+
+def test_a_saved_multilingual_model_has_the_files_that_the_package_shares(tmp_path):
+    Bundle.load(SHIPPED_MODELS / "multilingual").save(tmp_path)
+    for name in ("index.safetensors", "synsets.safetensors"):
+        assert not (SHIPPED_MODELS / "multilingual" / name).exists()
+        assert (tmp_path / name).read_bytes() == (SHIPPED_MODELS / "en" / name).read_bytes()

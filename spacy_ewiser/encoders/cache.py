@@ -6,12 +6,12 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from ..errors import EncoderError, first_line
-from ..files import cache_root, write_bytes
+from ..files import cache_root, write_bytes, write_together
 from .checkpoint import EncoderSpec, load_checkpoint
 
 GRAPH_FILE = "encoder.onnx"
 TOKENIZER_FILE = "tokenizer.json"
-_FORMAT = 3  # raise it when the graph changes
+_FORMAT = 4  # raise it when the graph changes
 _SAMPLE = (
     "The committee met on Monday, and it agreed (after two hours of talk) to build a new bridge "
     'over the river. Nobody knows what it will cost! She said: "We are happy".'
@@ -45,9 +45,10 @@ def _convert(spec: EncoderSpec, folder: Path) -> bool:
     for leftover in folder.glob(".*.partial"):
         leftover.unlink()
     with tqdm(desc="Converting the encoder, once", total=2) as progress:
-        graph = onnx_graph.convert(module, spec.layers, tokenizer.encode(_SAMPLE).ids, spec.apart)
+        sample = tokenizer.encode(_SAMPLE).ids
+        graph, files = onnx_graph.convert(module, spec.layers, sample, spec.apart)
         progress.update()
-        write_bytes(folder / TOKENIZER_FILE, tokenizer.to_str().encode())
+        write_together(folder, files | {TOKENIZER_FILE: tokenizer.to_str().encode()})
         write_bytes(folder / GRAPH_FILE, graph)  # last, since it marks the folder as complete
         progress.update()
     return True

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, external_data_helper, helper, numpy_helper
 from torch import Tensor
 
 _FUSED = "com.microsoft"
@@ -32,6 +32,7 @@ class _Graph:
     def __init__(self) -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
+        self.files: dict[str, bytes] = {}
 
     def add(self, op: str, *inputs: Any, domain: str = "", **attributes: Any) -> str:
         """Add a node whose inputs are names or arrays, and return its output's name."""
@@ -43,6 +44,14 @@ class _Graph:
     def _constant(self, array: Any) -> str:
         name = f"constant_{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.asarray(array), name))
+        return name
+
+    def mapped(self, array: Any, file: str) -> str:
+        """A constant in a file of its own, of which only the rows in use come into memory."""
+        name, tensor = self._constant(array), self.constants[-1]
+        self.files[file] = tensor.raw_data
+        external_data_helper.set_external_data(tensor, file, 0, len(self.files[file]))
+        tensor.ClearField("raw_data")
         return name
 
     def quantised(self, x: str, least: float | None = None) -> _Quantised:
@@ -83,10 +92,10 @@ def _int8_rows(table: Tensor) -> tuple[Tensor, Tensor]:
 
 def convert(
     module: Any, layers: Sequence[int], sample: Sequence[int], apart: bool = False
-) -> bytes:
+) -> tuple[bytes, dict[str, bytes]]:
     """A graph from `pieces` (rows of ids, without padding) to `layers`, summed or side by side.
 
-    `sample` has the pieces of any sentence.
+    With it come the files that must lie beside it. `sample` has the pieces of any sentence.
     """
     graph, damping = _Graph(), _damping(module, sample)
     by_window = graph.add("Concat", graph.add("Shape", "pieces"), np.array([-1]), axis=0)
@@ -96,7 +105,7 @@ def convert(
     used = [states[layer] for layer in layers]
     total = graph.add("Concat", *used, axis=-1) if apart else graph.add("Sum", *used)
     pieces = helper.make_tensor_value_info("pieces", TensorProto.INT64, ["windows", "length"])
-    return graph.serialised(pieces, graph.add("Reshape", total, by_window))
+    return graph.serialised(pieces, graph.add("Reshape", total, by_window)), graph.files
 
 
 def _damping(module: Any, sample: Sequence[int]) -> dict[Any, Tensor]:
@@ -132,7 +141,8 @@ def _embed(graph: _Graph, embeddings: Any) -> str:
     length = graph.add("Shape", "pieces", start=1)
     positions = graph.add("Slice", table[None], np.array([0]), length, np.array([1]))
     rows, scales = _int8_rows(embeddings.word_embeddings.weight)
-    pieces = graph.add("Cast", graph.add("Gather", rows, "pieces"), to=TensorProto.FLOAT)
+    pieces = graph.add("Gather", graph.mapped(rows, "embeddings.bin"), "pieces")
+    pieces = graph.add("Cast", pieces, to=TensorProto.FLOAT)
     pieces = graph.add("Mul", pieces, graph.add("Gather", scales[:, None], "pieces"))
     normed = graph.add_and_norm(pieces, positions, embeddings.LayerNorm)
     return _by_piece(graph, normed, table.shape[1])

@@ -1,6 +1,7 @@
 """A lexicon of another language than English, with simplemma for its morphology."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +17,7 @@ _LONGEST_ENDING = 2
 class ForeignLexicon(Lexicon):
     parts = re.compile(r"[^_\-'/.]+|['/]")
     spelling = staticmethod(spelt)
+    is_complete = False
 
     def __init__(self, index: Index, language: str) -> None:
         super().__init__(index)
@@ -38,7 +40,7 @@ class ForeignLexicon(Lexicon):
     def _lemma(self, form: str) -> str:
         from simplemma import lemmatize
 
-        return lemmatize(form, self._lemmatiser_language).lower()
+        return lemmatize(form, self._lemmatiser_language, low_memory=True).lower()
 
     def bases(self, form: str, pos: int) -> list[str]:
         """The lemmatiser knows no parts of speech, so these are the same for each."""
@@ -68,13 +70,19 @@ class ForeignLexicon(Lexicon):
     def _choices(
         self, form: str, lemma: str = "", lemma_is_given: bool = False
     ) -> list[np.ndarray]:
-        """A word that is unknown as it stands may have lost its accents, as capitals often do."""
         by_pos = super()._choices(form, lemma, lemma_is_given)
-        if not any(map(len, by_pos)):
-            for word in (spelt(form), *self.bases(spelt(form), 0)):
-                if accented := self._accented.get(word):
-                    return super()._choices(accented)
+        guesses = self._guesses(spelt(form))
+        while not any(map(len, by_pos)) and (guess := next(guesses, None)):
+            by_pos = super()._choices(guess)
         return by_pos
+
+    def _guesses(self, form: str) -> Iterator[str]:
+        """For an unknown word. It may have lost its accents, as capitals often do. Or it has
+        several endings, of which the lemmatiser took off one.
+        """
+        bases = self.bases(form, 0)
+        yield from filter(None, map(self._accented.get, (form, *bases)))
+        yield from bases
 
 
 def _bare(word: str) -> str:

@@ -7,7 +7,6 @@ from functools import lru_cache
 import numpy as np
 
 from .. import ids
-from ..languages import ENGLISH
 from .index import Index
 
 # How a candidate's lemma relates to the word. The head learns a prior for each kind.
@@ -36,7 +35,7 @@ _CONTRACTIONS = {
 class Lexicon:
     """WordNet's morphology over an index, with every answer cached."""
 
-    language = ENGLISH
+    is_complete = True  # so that a word which it lacks as a verb, say, is hardly a verb
     # Text and WordNet disagree on spaces and hyphens, and tokenizers split off 's and slashes.
     parts = re.compile(r"'?[^_\-'/.]+|['/]")
 
