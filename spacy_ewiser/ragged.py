@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -78,11 +79,11 @@ class Ragged:
         starts, ends = self.starts[rows], self.starts[rows + 1]
         return Ragged(self.data[ranges(starts, ends)], starts_of(ends - starts))
 
-    @property
+    @cached_property
     def lengths(self) -> np.ndarray:
         return np.diff(self.starts)
 
-    @property
+    @cached_property
     def owners(self) -> np.ndarray:
         """The row that each item of `data` is in."""
         return np.repeat(np.arange(len(self)), self.lengths)

@@ -4,6 +4,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spacy_ewiser.heads.linear import Linear
 from spacy_ewiser.heads.networks import PaperHead, ResidualHead
 from spacy_ewiser.heads.structured import StructuredOutput, quantise
 from spacy_ewiser.heads.topic import topic_features
@@ -124,3 +125,12 @@ def test_row_adam_is_sparse_adam():
             ).sin().sum().backward()
             optimiser.step()
         torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("shape", [(0, 5), (3, 5), (7, 5), (70, 5), (3, 2, 5)])
+@pytest.mark.parametrize("bias", [True, False])
+def test_the_quick_linear_layer_is_torchs(shape, bias):
+    layer, inputs = Linear(5, 3, bias), torch.randn(shape)
+    expected = torch.nn.functional.linear(inputs, layer.weight, layer.bias).detach()
+    with torch.inference_mode():
+        torch.testing.assert_close(layer(inputs), expected)

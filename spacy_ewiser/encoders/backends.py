@@ -1,8 +1,9 @@
 """Run windows of pieces through the transformer. Each gives a pieces-by-width array a window."""
 
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,8 @@ class OnnxBackend:
 
     _CALL_PIECES = 256
     _CHUNK_PIECES = 8192  # among which to look for windows of one length
+    # For each core. Enough to keep it busy; more would crowd out the caller, who scores meanwhile.
+    _CALLS_AHEAD = 4
     _MOST_THREADS_A_WINDOW = 8
 
     def __init__(self, graph: Path, threads: int) -> None:
@@ -67,33 +70,38 @@ class OnnxBackend:
             threads = self._threads if os.getpid() == self._pid else 1
             yield self._run(self._session(min(threads, self._MOST_THREADS_A_WINDOW)), first)[0]
             return
-        pool = ThreadPoolExecutor(self._threads)
-        size = max(self._CHUNK_PIECES, 8 * self._CALL_PIECES * self._threads)
-        before: list[tuple[Future[np.ndarray], int]] = []
+        session, pool = self._session(1), ThreadPoolExecutor(self._threads)
+        chunks = in_batches(
+            enumerate(chain(first, windows)), lambda w: len(w[1]), self._CHUNK_PIECES
+        )
+        calls = (call for chunk in chunks for call in self._calls(chunk))
+        submitted = ((call, pool.submit(self._run, session, list(call.values()))) for call in calls)
+        done: dict[int, np.ndarray] = {}
+        wanted = 0
         try:
-            for chunk in in_batches(chain(first, windows), len, size):
-                # The cores work on this chunk while the caller scores the one before.
-                before, done = self._submit(pool, chunk), before
-                yield from (call.result()[row] for call, row in done)
-            yield from (call.result()[row] for call, row in before)
+            pending = deque(islice(submitted, self._CALLS_AHEAD * self._threads))
+            while pending:
+                pending.extend(islice(submitted, 1))
+                call, future = pending.popleft()
+                done.update(zip(call, future.result(), strict=True))
+                while wanted in done:
+                    yield done.pop(wanted)
+                    wanted += 1
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _submit(self, pool: Executor, windows: list[Window]) -> list[tuple[Future, int]]:
-        """For each window, its call and its row there."""
-        most = min(self._CALL_PIECES, sum(map(len, windows)) // self._threads)
-        calls: list[list[Window]] = []
-        open_calls: dict[int, int] = {}  # by the length of their windows
-        places = []
-        for window in windows:
-            call = open_calls.get(len(window))
-            if call is None or (len(calls[call]) + 1) * len(window) > most:
-                call = open_calls[len(window)] = len(calls)
-                calls.append([])
-            places.append((call, len(calls[call])))
-            calls[call].append(window)
-        futures = [pool.submit(self._run, self._session(1), call) for call in calls]
-        return [(futures[call], row) for call, row in places]
+    def _calls(self, windows: list[tuple[int, Window]]) -> list[dict[int, Window]]:
+        """Each has windows of one length, by their numbers. They go by their first."""
+        most = min(self._CALL_PIECES, sum(len(window) for _, window in windows) // self._threads)
+        calls: list[dict[int, Window]] = []
+        by_length: dict[int, dict[int, Window]] = {}
+        for number, window in windows:
+            call = by_length.get(len(window))
+            if call is None or (len(call) + 1) * len(window) > most:
+                calls.append(call := {})
+                by_length[len(window)] = call
+            call[number] = window
+        return calls
 
 
 class TorchBackend:

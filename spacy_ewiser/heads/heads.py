@@ -13,6 +13,7 @@ from torch.nn import functional
 from ..errors import SettingError
 from ..inventory.index import Index
 from ..ragged import Ragged
+from .linear import Linear
 from .networks import NETWORKS
 from .rows import MATCH_FACTS, TAG_COUNT, MatchRows, Rows, SenseRows, TagRows
 from .senses import SenseHead, padded
@@ -111,7 +112,7 @@ class Heads(nn.Module):
 class _Feedforward(nn.Module):
     def __init__(self, width: int, hidden: int, outputs: int) -> None:
         super().__init__()
-        self.hidden, self.output = nn.Linear(width, hidden), nn.Linear(hidden, outputs)
+        self.hidden, self.output = Linear(width, hidden), Linear(hidden, outputs)
 
     def forward(self, inputs: Tensor, drop: float = 0.0) -> Tensor:
         hidden = functional.silu(self.hidden(functional.dropout(inputs, drop)))
@@ -121,9 +122,9 @@ class _Feedforward(nn.Module):
 class _Judge(nn.Module):
     def __init__(self, spec: HeadSpec, entries: int) -> None:
         super().__init__()
-        self.context = nn.Linear(2 * spec.width, spec.judge_hidden)
-        self.evidence = nn.Linear(MATCH_FACTS + 2 * TAG_COUNT + _LOGIT_FEATURES, spec.judge_hidden)
-        self.output = nn.Linear(spec.judge_hidden, 1)
+        self.context = Linear(2 * spec.width, spec.judge_hidden)
+        self.evidence = Linear(MATCH_FACTS + 2 * TAG_COUNT + _LOGIT_FEATURES, spec.judge_hidden)
+        self.output = Linear(spec.judge_hidden, 1)
         self.entry_prior = nn.Parameter(torch.zeros(entries))
 
     def forward(self, ends: Tensor, evidence: Tensor, entries: np.ndarray, drop: float) -> Tensor:

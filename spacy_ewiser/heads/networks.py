@@ -8,6 +8,7 @@ from torch.nn.functional import batch_norm, dropout, silu
 
 from ..errors import SettingError
 from ..inventory.index import Index
+from .linear import Linear
 from .neighbours import CentroidHead, SparseHead
 from .senses import SenseHead
 from .structured import StructuredOutput
@@ -20,10 +21,10 @@ class ResidualHead(SenseHead):
 
     def __init__(self, index: Index, output: StructuredOutput, width: int, hidden: int) -> None:
         super().__init__(index, output)
-        self.hidden = nn.Linear(width, hidden)
-        self.project = nn.Linear(hidden, output.width)
-        self.skip = nn.Linear(width, output.width, bias=False)
-        self.context = nn.Linear(width, output.width, bias=False)
+        self.hidden = Linear(width, hidden)
+        self.project = Linear(hidden, output.width)
+        self.skip = Linear(width, output.width, bias=False)
+        self.context = Linear(width, output.width, bias=False)
         nn.init.zeros_(self.skip.weight)
 
     def queries(self, inputs: Tensor, contexts: Tensor | None = None, drop: float = 0.0) -> Tensor:
@@ -47,7 +48,7 @@ class PaperHead(SenseHead):
             raise SettingError(
                 f"The paper's network needs `sense_hidden` to be {output.width}, the width of `O`."
             )
-        self.norm, self.hidden = nn.BatchNorm1d(width), nn.Linear(width, hidden)
+        self.norm, self.hidden = nn.BatchNorm1d(width), Linear(width, hidden)
 
     def queries(self, inputs: Tensor, contexts: Tensor | None = None, drop: float = 0.0) -> Tensor:
         norm, flat = self.norm, inputs.flatten(0, -2)

@@ -87,10 +87,13 @@ def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple
     if is_train:
         loss = _loss(runtime, passages, model.attrs["dropout_rate"])
         return Output([], loss.item()), lambda scale: (scale * loss).backward()
-    readings = []
-    for passage, vectors in runtime.encoded(passages):
+    # By length, so that short ones share calls, and each is ready while the next are encoded.
+    order = sorted(range(len(passages)), key=lambda number: -len(passages[number].words))
+    readings: list[list[Reading]] = [[] for _ in passages]
+    encoded = runtime.encoded([passages[number] for number in order])
+    for number, (passage, vectors) in zip(order, encoded, strict=True):
         with one_torch_thread():
-            readings.append(runtime.disambiguator.read(passage.words, vectors, passage.settings))
+            readings[number] = runtime.disambiguator.read(passage.words, vectors, passage.settings)
     return Output(readings, 0.0), lambda _: None
 
 
