@@ -28,6 +28,7 @@ from .data import Data
 
 _TOP, _PERSISTENCE = 15, 0.9  # Berend gives the first, and not the second
 _BLOCK = 256
+SHARES = ("V-measure", "Neighbours")  # from 0 to 1; the other columns are in percent
 
 
 class Measures:

@@ -11,7 +11,7 @@ from thinc.api import Config
 
 from ..files import write_bytes
 from .data import Data
-from .measures import Measures
+from .measures import SHARES, Measures
 from .train import checkpoint_files, fitted, recipe_digest
 
 _GIVEN_WORDS_ONLY = {"training.tagger.epochs": 0, "training.judge.epochs": 0}
@@ -34,7 +34,7 @@ def reproduce(
             if measures is None or not measures.data.serves(recipe):
                 measures = Measures(Data(recipe, corpus, cache), assets)
             runs.append(_run(measures, recipe, list(plan["measures"]), results))
-        *ours, minutes = (_cell([run[name] for run in runs if name in run]) for name in columns)
+        *ours, minutes = (_cell(runs, name) for name in columns)
         paper = " / ".join(map(str, row["paper"]))
         count = f"needs {missing[0]}" if missing else len(runs)
         cells = (row["table"], row["title"], count, *ours, paper, minutes)
@@ -54,8 +54,9 @@ def recipes_of(config: Path, plan: dict[str, Any], row: dict[str, Any]) -> Itera
         )
 
 
-def _cell(values: list[float]) -> str:
-    return f"{mean(values):.{3 if max(values) <= 1 else 1}f}" if values else ""
+def _cell(runs: list[dict[str, float]], column: str) -> str:
+    values = [run[column] for run in runs if column in run]
+    return f"{mean(values):.{3 if column in SHARES else 1}f}" if values else ""
 
 
 def _run(measures: Measures, recipe: Config, wanted: list[str], results: Path) -> dict[str, float]:
