@@ -29,10 +29,10 @@ class OnnxBackend:
     their vectors as they would be alone. Calls run side by side, on a core each.
     """
 
-    _CALL_PIECES = 256
+    _CALL_PIECES = 128
     _CHUNK_PIECES = 8192  # among which to look for windows of one length
     # For each core. Enough to keep it busy; more would crowd out the caller, who scores meanwhile.
-    _CALLS_AHEAD = 4
+    _CALLS_AHEAD = 8
     _MOST_THREADS_A_WINDOW = 8
 
     def __init__(self, graph: Path, threads: int) -> None:
@@ -46,6 +46,7 @@ class OnnxBackend:
 
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = threads
+            options.enable_mem_pattern = False  # or it keeps a plan and a block for each shape
             options.log_severity_level = 4  # errors are raised, too
             if _products_saturate():  # the exact kernels are slower, even with VNNI
                 options.add_session_config_entry("session.x64quantprecision", "1")

@@ -12,6 +12,7 @@ from .rows import OWN_COUNT, RIGHT
 from .structured import StructuredOutput
 
 _BLOCK = 1024  # rows of `O` to hold as floats
+_SYNSETS_AT_A_TIME = 256
 
 
 def padded(values: Tensor, rows: Ragged, fill: float = -torch.inf) -> Tensor:
@@ -47,7 +48,9 @@ class SenseHead(nn.Module):
     def outputs(self, candidates: Ragged) -> Tensor:
         """Each candidate's row of `(A + I)O`."""
         synsets, places = np.unique(self.synsets(candidates), return_inverse=True)
-        return _take(self.output(synsets), places)
+        # A synset has several neighbours, so all at once would take many times the memory.
+        blocks = np.array_split(synsets, len(synsets) // _SYNSETS_AT_A_TIME + 1)
+        return _take(torch.cat(list(map(self.output, blocks))), places)
 
     def logits(self, queries: Tensor, candidates: Ragged, outputs: Tensor | None = None) -> Tensor:
         """`Q` for each candidate; `queries` has a row for each row of `candidates`."""
