@@ -39,6 +39,7 @@ class OnnxBackend:
         self._graph, self._threads = graph, threads
         self._sessions: dict[int, Any] = {}
         self._pid = os.getpid()
+        self._lone_windows = 0  # in a row
 
     def _session(self, threads: int) -> Any:
         if threads not in self._sessions:
@@ -63,14 +64,21 @@ class OnnxBackend:
     def _run(session: Any, windows: list[Window]) -> np.ndarray:
         return session.run(None, {"pieces": np.array(windows, dtype=np.int64)})[0]
 
+    def _threads_for_a_lone_window(self) -> int:
+        """A second session has its own copy of the weights: not worth it for a batch's odd end."""
+        self._lone_windows += 1
+        if os.getpid() != self._pid:  # a session's own threads do not survive a fork
+            return 1
+        is_odd_one = list(self._sessions) == [1] and self._lone_windows < 3
+        return 1 if is_odd_one else min(self._threads, self._MOST_THREADS_A_WINDOW)
+
     def map(self, windows: Iterable[Window]) -> Iterator[np.ndarray]:
         windows = iter(windows)
         first = list(islice(windows, 2))
         if len(first) == 1:
-            # A session's own threads do not survive a fork.
-            threads = self._threads if os.getpid() == self._pid else 1
-            yield self._run(self._session(min(threads, self._MOST_THREADS_A_WINDOW)), first)[0]
+            yield self._run(self._session(self._threads_for_a_lone_window()), first)[0]
             return
+        self._lone_windows = 0
         session, pool = self._session(1), ThreadPoolExecutor(self._threads)
         chunks = in_batches(
             enumerate(chain(first, windows)), lambda w: len(w[1]), self._CHUNK_PIECES

@@ -1,9 +1,11 @@
 """Texts to docs in bounded memory, and records to the bytes of an output format."""
 
+import ctypes
 import gzip
 import io
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+import platform
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -28,9 +30,13 @@ FORMATS = ("table", "jsonl", "conllu", "docbin", "html", "keys")
 _KEPT_STRINGS = 100_000
 
 
-def forgetting(nlp: Language) -> AbstractContextManager:
+@contextmanager
+def forgetting(nlp: Language) -> Iterator[None]:
     """For one batch. spaCy keeps every string that it meets: let it keep only the first ones."""
-    return nlp.memory_zone() if len(nlp.vocab.strings) > _KEPT_STRINGS else nullcontext()
+    with nlp.memory_zone() if len(nlp.vocab.strings) > _KEPT_STRINGS else nullcontext():
+        yield
+    if platform.libc_ver()[0] == "glibc":  # which holds on to freed arrays, more with each batch
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class Annotated(NamedTuple):
