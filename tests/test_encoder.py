@@ -1,3 +1,4 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -93,6 +94,12 @@ def test_layers_apart_sum_to_the_usual_vectors(tiny_spec, precision):
         next(Encoder(replace(tiny_spec, apart=a), precision).encode(WORDS)) for a in (False, True)
     )
     np.testing.assert_allclose(sum(np.split(apart, 2, axis=1)), summed, atol=1e-5)
+
+
+def test_onnx_runtimes_telemetry_is_turned_off(tiny_spec, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    next(Encoder(tiny_spec).encode(WORDS))
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
 def test_special_pieces_in_a_text_are_text(tiny_spec):

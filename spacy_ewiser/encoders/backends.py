@@ -43,6 +43,8 @@ class OnnxBackend:
 
     def _session(self, threads: int) -> Any:
         if threads not in self._sessions:
+            # Or its official builds report to Microsoft, from threads of their own.
+            os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
             import onnxruntime
 
             options = onnxruntime.SessionOptions()
