@@ -154,6 +154,11 @@ def test_a_broken_line_is_refused(make_nlp, tab, line, cause):
         make_nlp(spacy.blank("es"), lexicon=tab(SPANISH + line))("río")
 
 
+def test_a_stray_tab_in_the_first_row_is_no_column():
+    with pytest.raises(CorpusError, match="line 1"):
+        read_lemmas(f"{RIVER}\tlemma\tel\trío\n{RIVER}\tlemma\tarroyo", "", "es", {RIVER})
+
+
 def test_a_lexicon_of_another_language_is_refused(make_nlp, tab):
     with pytest.raises(CorpusError, match="no lemma of the pipeline's language"):
         make_nlp(spacy.blank("es"), lexicon=tab(f"{RIVER}\tita:lemma\tfiume\n"))("río")

@@ -28,22 +28,25 @@ def read_lemmas(
     text: str, source: str, language: str, synsets: Container[str], strict: bool = True
 ) -> Lemmas:
     """Rows of other kinds or other languages are left out, and unless `strict`, broken ones."""
-    lemmas, width = [], 0
-    for number, line in enumerate(text.split("\n"), start=1):
+    lemmas: Lemmas = []
+    lines = text.split("\n")
+    width = min(
+        (len(_cells(line)) for line in lines if "lemma" in line and _SYNSET.search(line)), default=0
+    )
+    for number, line in enumerate(lines, start=1):
         cells = _cells(line.lstrip("\ufeff"))
         filled = list(filter(None, cells))
         if not filled or (cells[0].startswith("#") and not _SYNSET.fullmatch(filled[-1])):
             continue
         if (
-            not width
+            not lemmas
             and _HEADINGS.intersection(map(str.lower, filled))
             and not _SYNSET.search(line)
         ):
             continue
         try:
-            if pair := _pair(filled, language, synsets, may_have_more=width in (0, len(cells))):
+            if pair := _pair(filled, language, synsets, may_have_more=width == len(cells)):
                 lemmas.append(pair)
-                width = width or len(cells)
         except ValueError as fault:
             if strict:
                 raise CorpusError(f"{source}, line {number}: {fault}") from None
