@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import subprocess
 import sys
 import unicodedata
@@ -18,7 +19,8 @@ from spacy.tokens import DocBin
 from spacy_ewiser.formats.plain import token_fields
 from spacy_ewiser.pipeline import options
 from spacy_ewiser.pipeline.tokenising import tokenised
-from spacy_ewiser.streaming import annotator, readers, shards
+from spacy_ewiser.streaming import annotator, shards
+from spacy_ewiser.streaming.readers import text as text_reader
 
 BLANK = spacy.blank("en")
 JSONL = "annotate", "--input-format", "jsonl", "--format", "jsonl"
@@ -75,7 +77,8 @@ def test_other_fields_are_kept_as_written(ewiser):
     ids=range(8),
 )
 def test_a_bad_record_stops_the_run_or_is_set_aside(ewiser, tmp_path, monkeypatch, bad, cause):
-    monkeypatch.setattr(readers, "MAX_RECORD", 3000)
+    for module in ("lines", "jsonl"):
+        monkeypatch.setattr(f"spacy_ewiser.streaming.readers.{module}.MAX_RECORD", 3000)
     data, rejects = b'{"text": "a"}\n%s\n{"text": "b"}\n' % bad, tmp_path / "rejects.jsonl"
     error = ewiser(*JSONL, stdin=data, fails=True)
     assert "standard input, line 2: " in error and cause in error
@@ -105,7 +108,7 @@ def test_a_cut_off_gzip_file_is_refused(ewiser):
 
 
 def test_text_without_a_blank_line_is_split_at_sentence_ends(ewiser, monkeypatch):
-    monkeypatch.setattr(readers, "PART", 100)
+    monkeypatch.setattr(text_reader, "PART", 100)
     text = " ".join([TEXTS[0], "It is e.g. a bank!"] * 9)
     lines = lines_of(ewiser("annotate", "--format", "jsonl", stdin=f"\n {text}\n\nMore."))
     *parts, last = lines
@@ -119,8 +122,8 @@ def test_text_without_a_blank_line_is_split_at_sentence_ends(ewiser, monkeypatch
 @given(st.text("aA. \n。", max_size=200), st.integers(8, 60))
 @settings(max_examples=300)
 def test_parts_join_up_to_the_documents(text, size):
-    with mock.patch.object(readers, "PART", size):
-        records = list(readers.read_text(io.StringIO(text), ""))
+    with mock.patch.object(text_reader, "PART", size):
+        records = list(text_reader.read_text(io.StringIO(text), ""))
     documents = []
     for record in records:
         assert 0 < len(record.content) <= size
@@ -128,9 +131,9 @@ def test_parts_join_up_to_the_documents(text, size):
         if record.offset:
             assert record.offset == len(documents[-1])
         documents.append((documents.pop() if record.offset else "") + record.content)
-    expected = [part.strip() for part in readers.re.split(r"\n\s*\n", text) if part.strip()]
+    expected = [part.strip() for part in re.split(r"\n\s*\n", text) if part.strip()]
     assert "".join("".join(documents).split()) == "".join(text.split())
-    if not readers.re.search(rf"\s{{{size // 2}}}", text):
+    if not re.search(rf"\s{{{size // 2}}}", text):
         assert documents == expected
 
 

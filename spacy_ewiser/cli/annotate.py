@@ -17,7 +17,8 @@ from ..evaluation.answers import GIVEN
 from ..streaming import outputs
 from ..streaming.annotator import FORMATS, Annotator
 from ..streaming.inputs import KINDS, STANDARD_INPUT, Input, digest_of, inputs, suffix
-from ..streaming.readers import Fields, read_all
+from ..streaming.readers.files import read_all
+from ..streaming.readers.jsonl import Fields
 from ..streaming.run import BATCH_SIZE, annotate
 from .running import add_pipeline_options, pipeline_options
 

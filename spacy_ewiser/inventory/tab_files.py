@@ -29,12 +29,11 @@ def read_lemmas(
 ) -> Lemmas:
     """Rows of other kinds or other languages are left out, and unless `strict`, broken ones."""
     lemmas: Lemmas = []
-    lines = text.split("\n")
+    rows = [(line, _cells(line.lstrip("\ufeff"))) for line in text.split("\n")]
     width = min(
-        (len(_cells(line)) for line in lines if "lemma" in line and _SYNSET.search(line)), default=0
+        (len(cells) for line, cells in rows if "lemma" in line and _SYNSET.search(line)), default=0
     )
-    for number, line in enumerate(lines, start=1):
-        cells = _cells(line.lstrip("\ufeff"))
+    for number, (line, cells) in enumerate(rows, start=1):
         filled = list(filter(None, cells))
         if not filled or (cells[0].startswith("#") and not _SYNSET.fullmatch(filled[-1])):
             continue

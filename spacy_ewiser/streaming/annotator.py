@@ -22,7 +22,7 @@ from ..pipeline import records
 from ..pipeline.docs import given_doc
 from ..pipeline.options import PipelineOptions
 from ..pipeline.tokenising import tokenised
-from .readers import Fields
+from .readers.jsonl import Fields
 from .record import Record
 from .shards import framed
 

@@ -1,0 +1,1 @@
+"""Records from each kind of input. Only XML is ever held whole."""
