@@ -1,3 +1,4 @@
+import itertools
 import json
 import pickle
 import shutil
@@ -17,6 +18,8 @@ from spacy.training import Example
 from spacy_ewiser.bundle import Bundle
 from spacy_ewiser.errors import CorpusError, SettingError
 from spacy_ewiser.inventory import nltk_wordnet, omw
+from spacy_ewiser.inventory.foreign import ForeignLexicon
+from spacy_ewiser.inventory.paradigms import Paradigms
 from spacy_ewiser.inventory.tab_files import read_lemmas, spelt, write_lemmas
 
 RIVER, RATE, OFFER = "09411430-n", "13319032-n", "07164546-n"
@@ -72,6 +75,41 @@ def test_elisions_split_or_not(make_nlp, tab, text):
 def test_a_word_with_two_endings(make_nlp, tab):
     nlp = make_nlp(spacy.blank("hu"), lexicon=tab(f"{RIVER}\tlemma\tkönyv\n"))
     assert nlp("könyvet")[0]._.synset_id == RIVER
+
+
+ITALIAN_VERBS = (
+    "parl am cant mand compr arriv aspett cerc chiam guard impar torn trov pens ascolt aiut "
+    "abit entr cammin divent inizi spieg sembr prepar port"
+)
+
+
+def test_a_form_that_the_lemmatiser_takes_for_a_noun_is_still_a_verb(tiny_index):
+    verb, other = [name for name in tiny_index.synset_ids if name.endswith("v")][:2]
+    infinitives = [f"{stem}are" for stem in ITALIAN_VERBS.split()]
+    lemmas = [(lemma, verb if lemma == "portare" else other) for lemma in infinitives]
+    lemmas += [(lemma, RIVER) for lemma in (*infinitives[:-1], "porta", "porto", "altare")]
+    lemmas += [(lemma + "si", other) for lemma in ("portar", "port")]
+
+    def found(lemmas, form):
+        index = tiny_index.with_lemmas(sorted(lemmas))
+        by_pos = ForeignLexicon(index, "it").choices(form)
+        return [[index.entry_lemmas[index.sense_entries[s]] for s, _ in rows] for rows in by_pos]
+
+    # With the verbs as nouns too, no lemma is left to show how either inflects.
+    assert found(lemmas, "porta")[:2] == [["porta"], []]
+    assert found(lemmas, "alto")[0] == []
+    lemmas = [pair for pair in lemmas if pair[1] != RIVER or pair[0] not in infinitives]
+    assert found(lemmas, "porta")[:2] == [["porta"], ["portare"]]
+
+
+@given(st.text("abc", max_size=7), st.sets(st.text("abc", min_size=3, max_size=6), max_size=30))
+def test_only_a_regular_ending_leads_to_a_lemma(form, stems):
+    stems |= {"".join(letters) for letters in itertools.product("xyz", repeat=3)}
+    paradigms = Paradigms(
+        [stem + "er" for stem in stems], (), lambda form, lemma: form == lemma[:-2] + "o"
+    )
+    assert list(paradigms.lemmas_of(form + "o")) == [form + "er"] * (form in stems)
+    assert list(paradigms.lemmas_of(form + "u")) == []
 
 
 def test_a_part_of_speech_that_the_lexicon_lacks_keeps_its_share(spanish):
