@@ -6,11 +6,11 @@ and Hanson's active-set method, on a batch of vectors and with several new atoms
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag, normalize
+from torch.nn.functional import embedding_bag, normalize, pad
 from tqdm import trange
 
 _BATCH = 512
-_NEW_ATOMS = 10  # a round
+_NEW_ATOMS = 14  # a round
 _TOLERANCE = 0.01  # of the penalty: how far an unused atom may pass it
 _RIDGE = 1e-5  # so that two like atoms leave a system solvable
 _LEARNING_BATCH, _LEARNING_ROUNDS = 8192, 6
@@ -22,6 +22,7 @@ class Coder:
     def __init__(self, atoms: Tensor, penalty: float) -> None:
         self.atoms, self.penalty = atoms, penalty
         self._gram = atoms @ atoms.T
+        self._gram.diagonal().add_(_RIDGE)
 
     @torch.no_grad()
     def __call__(self, vectors: Tensor, tolerance: float = _TOLERANCE) -> Tensor:
@@ -30,39 +31,48 @@ class Coder:
 
     def _codes(self, vectors: Tensor, tolerance: float) -> Tensor:
         gains = vectors @ self.atoms.T - self.penalty
-        codes = torch.zeros_like(gains)
-        # The rows that are not solved yet, and for each its atoms and their values.
+        codes, count = torch.zeros_like(gains), min(_NEW_ATOMS, len(self.atoms))
+        # The rows that are not solved yet. Each has slots: their atoms, values and Gram matrix.
         rows = torch.arange(len(vectors), device=vectors.device)
         used, values, slopes = rows.new_zeros(len(rows), 0), gains[:, :0], gains
+        gram = gains.new_zeros(len(rows), 0, 0)
         for _ in range(len(self.atoms)):
-            steepest, new = slopes.topk(min(_NEW_ATOMS, slopes.shape[1]), sorted=False)
+            steepest, new = slopes.topk(count, sorted=False)
             helps = steepest > tolerance * self.penalty
-            is_open = helps.any(dim=1)
-            codes.index_put_((rows[~is_open, None], used[~is_open]), values[~is_open], True)
-            rows, used, values, new, helps = (t[is_open] for t in (rows, used, values, new, helps))
+            if not (is_open := helps.any(dim=1)).all():
+                codes.index_put_((rows[~is_open, None], used[~is_open]), values[~is_open], True)
+                left, tables = is_open.nonzero()[:, 0], (rows, used, values, gram, new, helps)
+                rows, used, values, gram, new, helps = (t.index_select(0, left) for t in tables)
             if not len(rows):
                 break
-            free, used = torch.cat([values > 0, helps], 1), torch.cat([used, new], 1)
-            values = torch.cat([values, values.new_zeros(new.shape)], 1)
-            gram = self._gram.take(used[:, :, None] * len(self.atoms) + used[:, None])
+            if (more := int((values > 0).sum(1).max()) + count - values.shape[1]) > 0:
+                used, values = pad(used, (0, more)), pad(values, (0, more))
+                gram = pad(gram, (0, more, 0, more))
+            # New atoms take empty slots, so that only their products are looked up.
+            slots = values.topk(count, largest=False, sorted=False).indices
+            used, free = used.scatter(1, slots, new), (values > 0).scatter(1, slots, helps)
+            products = self._gram.take(new[:, :, None] * len(self.atoms) + used[:, None])
+            each = torch.arange(len(rows), device=rows.device)[:, None]
+            gram[each, slots] = gram.mT[each, slots] = products
             _descend(gram, gains[rows[:, None], used], values, free)
-            values, order = values.topk(int((values > 0).sum(1).max()))
-            used, kept = used.gather(1, order), values > 0
-            starts = kept.sum(1).cumsum(0) - kept.sum(1)
-            explained = embedding_bag(
-                used[kept], self._gram, starts, mode="sum", per_sample_weights=values[kept]
-            )
-            slopes = gains[rows].sub_(explained)
+            slopes = gains.index_select(0, rows).sub_(self._explained(used, values))
         return codes.index_put_((rows[:, None], used), values, True)
+
+    def _explained(self, used: Tensor, values: Tensor) -> Tensor:
+        kept = values > 0
+        starts = kept.sum(1).cumsum(0) - kept.sum(1)
+        return embedding_bag(
+            used[kept], self._gram, starts, mode="sum", per_sample_weights=values[kept]
+        )
 
 
 def _descend(gram: Tensor, gains: Tensor, values: Tensor, free: Tensor) -> None:
     """Move `values` to the best point for their `free` atoms, dropping any that reaches zero."""
     rows = torch.arange(len(values), device=values.device)
-    gram.diagonal(dim1=1, dim2=2).add_(_RIDGE)
     while len(rows):
         mask, now = free[rows], values[rows]
-        system = gram.index_select(0, rows).mul_(mask[:, :, None]).mul_(mask[:, None])
+        ones = mask.to(gram.dtype)
+        system = gram.index_select(0, rows).mul_(ones[:, :, None]).mul_(ones[:, None])
         system.diagonal(dim1=1, dim2=2).add_(~mask)
         goal = torch.linalg.solve_ex(system.mT, gains[rows] * mask).result
         blocked = mask & (goal <= 0)

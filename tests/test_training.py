@@ -195,7 +195,7 @@ def test_berends_rows_share_one_encoding(reproduce, tiny_model, tmp_path, monkey
     )
     monkeypatch.delattr(Encoder, "encode")
     table = reproduce("berend.cfg", "berend-rows.json", lambda row: row["table"] == "mBERT")
-    assert [row[2] for row in table] == ["1"] * 11 + ["needs assets/vectors/ares-multilingual.txt"]
+    assert [row[2] for row in table] == ["1"] * 12 + ["needs assets/vectors/ares-multilingual.txt"]
     assert all(float(row[3]) > 60 and 0 <= float(row[5]) <= 1 for row in table[:-1])
 
 
