@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from torch.nn.functional import pad
 
 from . import ids
 from .disambiguator import Disambiguator, Scores
@@ -15,6 +16,7 @@ from .words import Words
 _BLOCK = 128  # words; each has a logit for every synset
 # Among all synsets, frequency says more than among one word's. Chosen on SemEval-2015.
 _PRIOR = 2
+_IMPOSSIBLE = -1e4  # as a logit; minus infinity times zero is no number
 
 
 class Ranker(Disambiguator):
@@ -26,9 +28,12 @@ class Ranker(Disambiguator):
         super().__init__(for_language(heads, index))
         self.top_k = min(top_k, len(index))
         self._senses = np.argsort(index.sense_synsets)  # of each synset
-        self._pos = index.entry_pos[index.sense_entries[self._senses]].astype(np.int64)
+        pos = index.entry_pos[index.sense_entries[self._senses]]
         everything = Ragged.of([np.column_stack([self._senses, np.zeros_like(self._senses)])], 2)
-        self._prior = _PRIOR * self.heads.senses.prior(everything).detach()
+        prior = _PRIOR * self.heads.senses.prior(everything).detach() / heads.temperatures[0]
+        # A row for each part of speech and one for the prior, so that one product adds them all.
+        members = prior.new_tensor(np.arange(len(ids.POS))[:, None] == pos)
+        self._biases = torch.cat([members, prior[None]])
 
     @torch.inference_mode()
     def score(self, words: Words, vectors: np.ndarray, settings: Settings) -> Scores:
@@ -44,8 +49,9 @@ class Ranker(Disambiguator):
         by_pos = queries.new_tensor(tags[places, : len(ids.POS)])
         found = []
         for block, shares in zip(queries.split(_BLOCK), by_pos.split(_BLOCK), strict=True):
-            logits = heads.senses.all_logits(block).add_(settings.prior * self._prior)
-            logits.div_(heads.temperatures[0]).add_(shares.log()[:, self._pos])
+            weights = pad(shares.log().clamp(min=_IMPOSSIBLE), (0, 1), value=settings.prior)
+            logits = heads.senses.all_logits(block / heads.temperatures[0])
+            logits.addmm_(weights, self._biases)
             best, synsets = logits.softmax(1).topk(self.top_k)
             found.append((best * shares.sum(1, keepdim=True), synsets))
         probabilities, rows = (

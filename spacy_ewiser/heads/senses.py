@@ -8,6 +8,7 @@ from ..ids import POS
 from ..inventory.index import Index
 from ..inventory.lexicon import LEMMA_KINDS
 from ..ragged import Ragged
+from .linear import quick_linear
 from .rows import OWN_COUNT, RIGHT
 from .structured import StructuredOutput
 
@@ -60,8 +61,8 @@ class SenseHead(nn.Module):
     def hidden_logits(self, queries: Tensor) -> Tensor:
         """`Z` for all synsets, a row a synset."""
         output = self.output
-        scaled = (queries * output.column_scales).T
-        blocks = (block.float() @ scaled for block in output.vectors.split(_BLOCK))
+        scaled = queries * output.column_scales
+        blocks = (quick_linear(scaled, block.float()).T for block in output.vectors.split(_BLOCK))
         return torch.cat(list(blocks)).mul_(output.scales[:, None])
 
     def all_logits(self, queries: Tensor) -> Tensor:
