@@ -6,6 +6,7 @@ and Hanson's active-set method, on a batch of vectors and with several new atoms
 
 import torch
 from torch import Tensor
+from torch.linalg import solve_triangular
 from torch.nn.functional import embedding_bag, normalize, pad
 from tqdm import trange
 
@@ -74,13 +75,20 @@ def _descend(gram: Tensor, gains: Tensor, values: Tensor, free: Tensor) -> None:
         ones = mask.to(gram.dtype)
         system = gram.index_select(0, rows).mul_(ones[:, :, None]).mul_(ones[:, None])
         system.diagonal(dim1=1, dim2=2).add_(~mask)
-        goal = torch.linalg.solve_ex(system.mT, gains[rows] * mask).result
+        goal = _solved(system, gains[rows] * mask)
         blocked = mask & (goal <= 0)
         room = torch.where(blocked, now / (now - goal).clamp(min=1e-30), 1)
         step = room.amin(1, keepdim=True)
         mask &= ~(blocked & (room == step))
         values[rows], free[rows] = now.lerp(goal, step).clamp(min=0) * mask, mask
         rows = rows[blocked.any(dim=1)]
+
+
+def _solved(systems: Tensor, targets: Tensor) -> Tensor:
+    """Transposed, a symmetric matrix is in LAPACK's order, which spares copies."""
+    upper = torch.linalg.cholesky_ex(systems.mT, upper=True).L
+    halfway = solve_triangular(upper.mT, targets[..., None], upper=False)
+    return solve_triangular(upper, halfway, upper=True)[..., 0]
 
 
 def learn_atoms(vectors: Tensor, count: int, penalty: float) -> Tensor:
