@@ -12,7 +12,7 @@ from tqdm import trange
 
 _BATCH = 512
 _NEW_ATOMS = 14  # a round
-_TOLERANCE = 0.01  # of the penalty: how far an unused atom may pass it
+TOLERANCE = 0.01  # of the penalty: how far an unused atom may pass it
 _RIDGE = 1e-5  # so that two like atoms leave a system solvable
 _LEARNING_BATCH, _LEARNING_ROUNDS = 8192, 6
 
@@ -20,17 +20,17 @@ _LEARNING_BATCH, _LEARNING_ROUNDS = 8192, 6
 class Coder:
     """Finds the `a` ≥ 0 with the least ½‖x − a·atoms‖² + penalty·Σa. An atom is a row."""
 
-    def __init__(self, atoms: Tensor, penalty: float) -> None:
-        self.atoms, self.penalty = atoms, penalty
+    def __init__(self, atoms: Tensor, penalty: float, tolerance: float = TOLERANCE) -> None:
+        self.atoms, self.penalty, self.tolerance = atoms, penalty, tolerance
         self._gram = atoms @ atoms.T
         self._gram.diagonal().add_(_RIDGE)
 
     @torch.no_grad()
-    def __call__(self, vectors: Tensor, tolerance: float = _TOLERANCE) -> Tensor:
+    def __call__(self, vectors: Tensor) -> Tensor:
         with torch.autocast(vectors.device.type, enabled=False):
-            return torch.cat([self._codes(part, tolerance) for part in vectors.split(_BATCH)])
+            return torch.cat([self._codes(part) for part in vectors.split(_BATCH)])
 
-    def _codes(self, vectors: Tensor, tolerance: float) -> Tensor:
+    def _codes(self, vectors: Tensor) -> Tensor:
         gains = vectors @ self.atoms.T - self.penalty
         codes, count = torch.zeros_like(gains), min(_NEW_ATOMS, len(self.atoms))
         # The rows that are not solved yet. Each has slots: their atoms, values and Gram matrix.
@@ -39,7 +39,7 @@ class Coder:
         gram = gains.new_zeros(len(rows), 0, 0)
         for _ in range(len(self.atoms)):
             steepest, new = slopes.topk(count, sorted=False)
-            helps = steepest > tolerance * self.penalty
+            helps = steepest > self.tolerance * self.penalty
             if not (is_open := helps.any(dim=1)).all():
                 codes.index_put_((rows[~is_open, None], used[~is_open]), values[~is_open], True)
                 left, tables = is_open.nonzero()[:, 0], (rows, used, values, gram, new, helps)
@@ -91,7 +91,9 @@ def _solved(systems: Tensor, targets: Tensor) -> Tensor:
     return solve_triangular(upper, halfway, upper=True)[..., 0]
 
 
-def learn_atoms(vectors: Tensor, count: int, penalty: float) -> Tensor:
+def learn_atoms(
+    vectors: Tensor, count: int, penalty: float, tolerance: float = TOLERANCE
+) -> Tensor:
     """Start from random vectors; code a batch, and refit the atoms to the codes so far."""
 
     def sample(size: int) -> Tensor:
@@ -103,7 +105,7 @@ def learn_atoms(vectors: Tensor, count: int, penalty: float) -> Tensor:
     inertia = 0.01 * torch.eye(count).to(atoms)  # an unused atom stays where it is
     for _ in trange(_LEARNING_ROUNDS, desc="dictionary", mininterval=2, delay=2):
         batch = sample(_LEARNING_BATCH)
-        codes = Coder(atoms, penalty)(batch)
+        codes = Coder(atoms, penalty, tolerance)(batch)
         by_atom = codes.T.to_sparse()
         # Older codes were made with worse atoms.
         together, explained = 0.7 * together + by_atom @ codes, 0.7 * explained + by_atom @ batch

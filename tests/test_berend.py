@@ -24,8 +24,20 @@ def test_sparse_codes_are_the_lassos(seed, penalty, likeness):
     atoms, vectors = (normalize(torch.randn(rows, 48) + likeness) for rows in (150, 6))
     reference = Lasso(penalty / 48, fit_intercept=False, positive=True, tol=1e-9, max_iter=10**5)
     expected = reference.fit(atoms.T.double(), vectors.T.double()).coef_
-    np.testing.assert_allclose(Coder(atoms, penalty)(vectors, tolerance=1e-4), expected, atol=2e-3)
+    np.testing.assert_allclose(Coder(atoms, penalty, 1e-4)(vectors), expected, atol=2e-3)
     np.testing.assert_allclose(Coder(atoms, penalty)(vectors), expected, atol=0.03)
+
+
+@given(st.integers(0, 1000), st.sampled_from([0, 1.5, 40]), st.sampled_from([0.01, 0.2]))
+@settings(max_examples=15)
+def test_no_atom_passes_the_tolerance_however_alike_they_are(seed, likeness, tolerance):
+    torch.manual_seed(seed)
+    atoms, vectors = (normalize(torch.randn(rows, 16) + likeness) for rows in (60, 9))
+    atoms = torch.cat([atoms, atoms, normalize(atoms + 1e-4 * torch.randn_like(atoms))])
+    codes = Coder(atoms, 0.02, tolerance)(vectors)
+    slopes = (vectors - codes @ atoms) @ atoms.T / 0.02 - 1
+    assert codes.min() >= 0 and slopes.max() < tolerance + 0.005
+    assert slopes[codes > 0].abs().max() < 0.005
 
 
 def test_repeated_atoms_and_empty_input():

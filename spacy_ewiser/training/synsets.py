@@ -17,7 +17,7 @@ from ..embeddings.views import Space, fact_views
 from ..errors import SettingError
 from ..heads.rows import RIGHT, SenseRows
 from ..heads.structured import quantise
-from ..lasso import Coder, learn_atoms
+from ..lasso import TOLERANCE, Coder, learn_atoms
 from .data import Data
 
 _BLOCK = 8192
@@ -109,10 +109,12 @@ def _codes(data: Data, settings: dict, scaling: Scaling) -> Synsets:
     table = torch.from_numpy(vectors)
     for block in table.split(_BLOCK):
         block[:] = (block - torch.from_numpy(scaling.mean)) / torch.from_numpy(scaling.deviation)
-    penalty = settings["penalty"]
-    atoms = learn_atoms(table[: len(synsets)].to(data.device), settings["width"], penalty)
+    penalty, tolerance = settings["penalty"], settings.get("tolerance", TOLERANCE)
+    atoms = learn_atoms(
+        table[: len(synsets)].to(data.device), settings["width"], penalty, tolerance
+    )
     owners = np.concatenate([synsets, unseen])
-    sums = summed_codes(Coder(atoms, penalty), vectors, owners, len(data.index))
+    sums = summed_codes(Coder(atoms, penalty, tolerance), vectors, owners, len(data.index))
     pmi = positive_pmi(sums, settings["normalised"])
     starts = range(0, len(data.index), _BLOCK)
     blocks = [quantise(pmi[start : start + _BLOCK].toarray()) for start in starts]
