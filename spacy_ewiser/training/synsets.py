@@ -105,7 +105,9 @@ def _codes(data: Data, settings: dict, scaling: Scaling) -> Synsets:
     """S-LMMS. A synset that labels no word has the code of its propagated centroid."""
     vectors, synsets = _labelled(data, settings)
     unseen = np.setdiff1d(np.arange(len(data.index)), synsets)
-    vectors = np.concatenate([vectors, _means(data, vectors, synsets)[unseen]], dtype=vectors.dtype)
+    if len(unseen):
+        centroids = _means(data, vectors, synsets)[unseen]
+        vectors = np.concatenate([vectors, centroids], dtype=vectors.dtype)
     table = torch.from_numpy(vectors)
     for block in table.split(_BLOCK):
         block[:] = (block - torch.from_numpy(scaling.mean)) / torch.from_numpy(scaling.deviation)
