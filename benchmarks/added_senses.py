@@ -69,8 +69,8 @@ class DataWithout(Data):
     def is_test(self, label):
         return label.synset_ids[0] in self.chosen or entry_of(self.whole, label) in self.entries
 
-    def texts(self, name, encoder=None):
-        for number, (words, labels, vectors) in enumerate(super().texts(name, encoder)):
+    def texts(self, name):
+        for number, (words, labels, vectors) in enumerate(super().texts(name)):
             if name in (DEFINITIONS, SUMMARIES) and self.whole.synset_ids[number] in self.chosen:
                 continue
             if name != "examples" or not any(map(self.is_test, labels)):

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors.torch
 import torch
 from safetensors import SafetensorError
@@ -17,10 +18,10 @@ from .errors import ModelError, SettingError, first_line
 from .files import write_together
 from .heads.heads import Heads, HeadSpec
 from .inventory.index import INDEX_FILE, SHIPPED_MODELS, Index
-from .inventory.tab_files import Lemmas, read_lemmas, write_lemmas
+from .inventory.tab_files import Lemmas, read_credits, read_lemmas, write_lemmas
 from .languages import ANY_LANGUAGE, ENGLISH
 
-FORMAT = 3
+FORMAT = 4
 MULTILINGUAL = "multilingual"
 MANIFEST_FILE = "manifest.json"
 _HEADS_FILE = "heads.safetensors"
@@ -39,6 +40,7 @@ class Bundle:
     heads: Heads
     space: Space | None = None
     lemmas: Lemmas | None = None  # of its one language, if that is not English
+    credits: tuple[str, ...] = ()  # the makers and licences of those lemmas
 
     def check_language(self, language: str) -> None:
         if language not in self.languages and (self.lemmas or ANY_LANGUAGE not in self.languages):
@@ -70,7 +72,7 @@ class Bundle:
             tables = {name: table.half().contiguous() for name, table in self.space.tables.items()}
             files[_SPACE_FILE] = safetensors.torch.save(tables)
         if self.lemmas:
-            files[_LEXICON_FILE] = write_lemmas(self.lemmas)
+            files[_LEXICON_FILE] = write_lemmas(self.lemmas, self.credits)
         sentence_encoder = self.space.sentence_encoder if self.space else None
         manifest = {
             "format": FORMAT,
@@ -83,6 +85,7 @@ class Bundle:
         return files | {MANIFEST_FILE: (json.dumps(manifest, indent=2) + "\n").encode()}
 
     def save(self, folder: Path) -> None:
+        check_replaceable(folder)
         files = self.to_files()
         for name in _shared_files(folder):
             if files[name] == (SHIPPED_MODELS / ENGLISH / name).read_bytes():
@@ -91,7 +94,7 @@ class Bundle:
         write_together(folder, files)
 
     @classmethod
-    def load(cls, folder: Path) -> "Bundle":
+    def load(cls, folder: Path) -> Bundle:
         if not folder.is_dir():
             raise ModelError(f"There is no model at {folder}. Give a folder with {MANIFEST_FILE}.")
         shared = [name for name in _shared_files(folder) if not (folder / name).exists()]
@@ -101,7 +104,7 @@ class Bundle:
         )
 
     @classmethod
-    def from_files(cls, read: Callable[[str], bytes], place: str) -> "Bundle":
+    def from_files(cls, read: Callable[[str], bytes], place: str) -> Bundle:
         name = MANIFEST_FILE
         try:
             manifest = json.loads(read(name))
@@ -132,29 +135,47 @@ class Bundle:
             ) from error
 
     @classmethod
-    def _assemble(cls, manifest: dict[str, Any], files: dict[str, bytes]) -> "Bundle":
+    def _assemble(cls, manifest: dict[str, Any], files: dict[str, bytes]) -> Bundle:
         synsets = safetensors.torch.load(files[_SYNSETS_FILE])
         synsets = {_VECTORS: _unpacked(synsets), _SCALES: synsets[_SCALES]}
         weights = safetensors.torch.load(files[_HEADS_FILE]) | synsets
+        index = Index.from_bytes(files[INDEX_FILE])
         if manifest["format"] == 1:
-            _migrate_format_1(manifest, weights)
-        heads = Heads(
-            HeadSpec(**with_tuples(manifest["heads"])),
-            Index.from_bytes(files[INDEX_FILE]),
-            *(synsets[name] for name in _SYNSET_WEIGHTS),
-        )
+            _migrate_format_1(manifest, weights, index)
+        spec = HeadSpec(**with_tuples(manifest["heads"]))
+        heads = Heads(spec, index, *(synsets[name] for name in _SYNSET_WEIGHTS))
         heads.load_state_dict(weights)
         space = None
         if _SPACE_FILE in files:
             tables = {k: v.float() for k, v in safetensors.torch.load(files[_SPACE_FILE]).items()}
             space = Space(tables, _encoder(manifest["sentence_encoder"]))
-        lemmas = None
+        lemmas, credits = None, ()
         if _LEXICON_FILE in files:
             text, known = files[_LEXICON_FILE].decode(), heads.senses.index.synset_rows
             lemmas = read_lemmas(text, _LEXICON_FILE, ANY_LANGUAGE, known)
+            credits = read_credits(text)
         return cls(
-            tuple(manifest["languages"]), _encoder(manifest["encoder"]), heads, space, lemmas
+            tuple(manifest["languages"]),
+            _encoder(manifest["encoder"]),
+            heads,
+            space,
+            lemmas,
+            credits,
         )
+
+
+def is_model(folder: Path) -> bool:
+    """Other programs write a manifest.json too."""
+    try:
+        return _HEADS_FILE in json.loads((folder / MANIFEST_FILE).read_bytes())["sha256"]
+    except OSError, ValueError, LookupError, TypeError:
+        return False
+
+
+def check_replaceable(folder: Path) -> None:
+    is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    if not (is_free or is_model(folder)):
+        raise SettingError(f"{folder} is there already and is not a model. Give another folder.")
 
 
 def _shared_files(folder: Path) -> tuple[str, ...]:
@@ -186,11 +207,25 @@ def _unpacked(tables: dict[str, torch.Tensor]) -> torch.Tensor:
     return torch.cat([table & 15, table >> 4], dim=1).view(torch.int8).sub_(8)
 
 
-def _migrate_format_1(manifest: dict[str, Any], weights: dict[str, torch.Tensor]) -> None:
+def _migrate_format_1(
+    manifest: dict[str, Any], weights: dict[str, torch.Tensor], index: Index
+) -> None:
     """It has no sense biases or column scales, and its second pass has only the first feature."""
     weights["senses.output.column_scales"] = torch.ones(weights[_VECTORS].shape[1])
-    weights["senses.sense_bias"] = torch.zeros_like(weights["senses.counts"])
-    weights["topic_weights"] = torch.tensor([1.0, manifest["heads"].pop("topic_weight"), 0, 0])
+    weights["senses.sense_bias"] = torch.zeros(len(index.sense_synsets))
+    weights["topic_weights"] = torch.tensor([1.0, manifest["heads"].pop("topic_weight", 0), 0, 0])
+    if (by_rank := weights.pop("senses.rank_prior", None)) is not None:
+        # Its first form has a bias for each place in WordNet's order, and no counts or context.
+        entries = index.sense_entries
+        ranks = (np.arange(len(entries)) - index.entry_starts[entries]).clip(0, len(by_rank.T) - 1)
+        manifest["heads"]["topic_reach"] = 0
+        weights |= {
+            "senses.sense_bias": by_rank[index.entry_pos[entries].astype(int), ranks],
+            "senses.counts": torch.zeros(len(entries)),
+            "senses.count_prior": torch.zeros(len(by_rank), 2),
+            "senses.order_weight": torch.zeros(()),
+            "senses.context.weight": torch.zeros_like(weights["senses.skip.weight"]),
+        }
 
 
 def _encoder(section: dict[str, Any] | None) -> EncoderSpec | None:
@@ -205,5 +240,5 @@ def model_folder(source: str | Path | None, language: str = ENGLISH) -> Path:
     """`source` is a folder, or a shipped model's name. Without it, the language decides."""
     if source is None:
         return SHIPPED_MODELS / (ENGLISH if language == ENGLISH else MULTILINGUAL)
-    is_shipped = str(source) in (ENGLISH, MULTILINGUAL) and not Path(source, MANIFEST_FILE).exists()
+    is_shipped = str(source) in (ENGLISH, MULTILINGUAL) and not is_model(Path(source))
     return SHIPPED_MODELS / source if is_shipped else Path(source).expanduser()

@@ -17,6 +17,7 @@ from .heads.senses import padded
 from .heads.topic import topic_features
 from .inventory.lexicon import Lexicon
 from .inventory.multiwords import Match, MultiwordFinder
+from .inventory.written import WrittenLemmas
 from .ragged import Ragged, starts_of
 from .reading import Reading
 from .settings import Settings
@@ -64,6 +65,7 @@ class Disambiguator:
         self.heads, self.index = heads, heads.senses.index
         self.lexicon = lexicon or Lexicon(self.index)
         self.finder = MultiwordFinder(self.lexicon)
+        self.written = WrittenLemmas(self.index)
 
     def read(self, words: Words, vectors: np.ndarray, settings: Settings) -> list[Reading]:
         return self.readings(self.score(words, vectors, settings), settings)
@@ -94,8 +96,25 @@ class Disambiguator:
         taken = {word for unit, _ in units for word in unit}
         tags = self._tags(vectors, allowed, given)
         single, reasons = self._single_words(words, tags, taken, given)
-        units = sorted(units + single, key=lambda unit: unit[0])
+        units = self._with_added(words, units + single, reasons, settings.multiwords)
         return self._rank(words, vectors, units, reasons, settings.prior)
+
+    def _with_added(
+        self, words: Words, units: list[Unit], reasons: dict[int, str], multiwords: bool
+    ) -> list[Unit]:
+        """In order, and with the added lemmas that the heads have passed over."""
+        by_word = {word: unit for unit in units for word in unit[0]}
+        for span, rows in self.written.find(words):
+            rivals = [by_word[word] for word in span if word in by_word]
+            offered = {sense for _, options in rivals for _, r in options for sense in r[:, 0]}
+            is_inside = all(set(span).issuperset(unit[0]) for unit in rivals)
+            is_passed_over = not rivals if len(span) == 1 else offered.isdisjoint(rows[:, 0])
+            is_allowed = multiwords or " " not in words.text(span)
+            if is_inside and is_passed_over and is_allowed:
+                by_word |= dict.fromkeys(span, (span, [(1.0, rows)]))
+                for word in span:
+                    reasons.pop(word, None)
+        return [unit for word, unit in sorted(by_word.items()) if word == unit[0][0]]
 
     def _rank(
         self,

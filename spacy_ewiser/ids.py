@@ -1,5 +1,7 @@
 """Parts of speech, sense keys, and the reasons why a word has no sense."""
 
+import re
+
 POS = "nvar"
 NOUN, VERB, ADJ, ADV = range(len(POS))
 UNIVERSAL_POS = ("NOUN", "VERB", "ADJ", "ADV")
@@ -17,6 +19,12 @@ SPACE = "space"
 UNLABELLED = "unlabelled"
 
 _KEY_TYPES = {"1": NOUN, "2": VERB, "3": ADJ, "4": ADV, "5": ADJ}
+_POSITION = re.compile(r"\((?:a|p|ip)\)(?=[%:])")
+
+
+def plain_key(sense_key: str) -> str:
+    """Without the `(a)`, `(p)` or `(ip)` that WordNet's data files put after some adjectives."""
+    return _POSITION.sub("", sense_key)
 
 
 def key_lemma(sense_key: str) -> str:

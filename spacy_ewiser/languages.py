@@ -16,7 +16,7 @@ def long_code(language: str) -> str:
     language = language.lower().replace("_", "-").partition("-")[0]
     try:
         return _OMW_CODES.get(language) or Language.get(language, normalize=False).to_alpha3()
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return language
 
 

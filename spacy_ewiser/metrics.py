@@ -13,7 +13,7 @@ class Score(NamedTuple):
     f1: float
 
     @classmethod
-    def of(cls, right: float, answered: int, wanted: int) -> "Score":
+    def of(cls, right: float, answered: int, wanted: int) -> Score:
         total = answered + wanted
         return cls(right / max(answered, 1), right / max(wanted, 1), 2 * right / max(total, 1))
 

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 Item = TypeVar("Item")
 
 
-def in_batches(
+def in_batches[Item](
     items: Iterable[Item], size: Callable[[Item], int], full: int
 ) -> Iterator[list[Item]]:
     """A batch ends with the item that brings its size up to `full`."""
@@ -63,19 +63,19 @@ class Ragged:
     starts: np.ndarray
 
     @classmethod
-    def of(cls, rows: Sequence[np.ndarray], columns: int) -> "Ragged":
+    def of(cls, rows: Sequence[np.ndarray], columns: int) -> Ragged:
         data = np.concatenate(rows) if rows else np.zeros((0, columns), dtype=np.int32)
         return cls(data, starts_of(list(map(len, rows))))
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Ragged"]) -> "Ragged":
+    def concatenate(cls, parts: Sequence[Ragged]) -> Ragged:
         lengths = np.concatenate([part.lengths for part in parts])
         return cls(np.concatenate([part.data for part in parts]), starts_of(lengths))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def __getitem__(self, rows: np.ndarray) -> "Ragged":
+    def __getitem__(self, rows: np.ndarray) -> Ragged:
         starts, ends = self.starts[rows], self.starts[rows + 1]
         return Ragged(self.data[ranges(starts, ends)], starts_of(ends - starts))
 

@@ -14,7 +14,7 @@ class Reading(NamedTuple):
     @classmethod
     def label(
         cls, tokens: Sequence[int], synset_ids: Sequence[str], sense_key: str | None = None
-    ) -> "Reading":
+    ) -> Reading:
         """Any one of `synset_ids` is right."""
         synsets = tuple(dict.fromkeys(synset_ids))
         return cls(tuple(tokens), synsets, (1 / len(synsets),) * len(synsets), sense_key)

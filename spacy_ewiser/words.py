@@ -52,7 +52,7 @@ class Words:
     def text(self, words: Iterable[int]) -> str:
         return "".join(self.forms[word] + " " * self.spaces[word] for word in words).rstrip()
 
-    def cut(self, start: int, end: int) -> "Words":
+    def cut(self, start: int, end: int) -> Words:
         part, ends = slice(start, end), self.sentence_ends
         inner_ends = ends[bisect_right(ends, start) : bisect_right(ends, end - 1)]
         return Words(

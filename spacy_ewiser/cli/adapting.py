@@ -8,7 +8,7 @@ from pathlib import Path
 import spacy
 from spacy.tokens import Doc
 
-from ..bundle import MANIFEST_FILE, Bundle, model_folder
+from ..bundle import Bundle, check_replaceable, is_model, model_folder
 from ..encoders.encoder import Encoder
 from ..errors import CorpusError, SettingError
 from ..formats.escapes import visible
@@ -18,7 +18,7 @@ from ..training.labels import Labeller
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="FOLDER", help="for the new model")
-    add("--model", type=Path, metavar="FOLDER", help="to start from (default: the shipped one)")
+    add("--model", type=Path, metavar="FOLDER", help="to start from (default: that in -o, or `en`)")
     add("--encoder", metavar="FOLDER", help="a local copy of the model's encoder")
 
 
@@ -28,11 +28,20 @@ def add_label_options(parser: argparse.ArgumentParser) -> None:
     add("--skip-bad", action="store_true", help="list the labels that cannot be used, and go on")
 
 
-def starting_model(args: argparse.Namespace) -> Bundle:
-    bundle = Bundle.load(model_folder(args.model))
+def model_to_change(args: argparse.Namespace) -> Bundle:
+    """Without --model, a model in -o goes on, so that one command keeps another's work."""
+    check_replaceable(args.output)
+    if args.model is None and is_model(args.output):
+        print(f"Going on from the model in {args.output}.", file=sys.stderr)
+        return starting_model(args.output)
+    return starting_model(args.model)
+
+
+def starting_model(source: Path | None) -> Bundle:
+    bundle = Bundle.load(model_folder(source))
     if bundle.lemmas:
         raise SettingError(
-            f"{args.model} is bound to {bundle.languages[0]!r}, and this command reads English. "
+            f"{source} is bound to {bundle.languages[0]!r}, and this command reads English. "
             "Start from --model multilingual."
         )
     return bundle
@@ -41,13 +50,6 @@ def starting_model(args: argparse.Namespace) -> Bundle:
 def encoder_of(bundle: Bundle, args: argparse.Namespace) -> Encoder:
     spec = bundle.own_encoder
     return Encoder(replace(spec, name=args.encoder or spec.name))
-
-
-def check_model_output(folder: Path) -> None:
-    """Before the work, not after it."""
-    is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
-    if not (is_free or (folder / MANIFEST_FILE).exists()):
-        raise SettingError(f"{folder} is there already and is not a model. Give -o another folder.")
 
 
 def labelled_docs(bundle: Bundle, args: argparse.Namespace) -> list[Doc]:

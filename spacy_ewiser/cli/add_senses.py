@@ -16,10 +16,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     adapting.add_model_options(parser)
 
 
+def _tell(message: str) -> None:
+    print(visible(message), file=sys.stderr)
+
+
 def run(args: argparse.Namespace) -> None:
-    adapting.check_model_output(args.output)
-    entries = [entry for path in args.files for entry in read_senses(path)]
-    bundle = adapting.starting_model(args)
+    entries = [entry for path in args.files for entry in read_senses(path, _tell)]
+    bundle = adapting.model_to_change(args)
     bundle, added = add_senses(bundle, entries, adapting.encoder_of(bundle, args).spec)
     bundle.save(args.output)
     for sense in added:

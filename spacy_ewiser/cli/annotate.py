@@ -14,13 +14,14 @@ import joblib
 
 from ..errors import SettingError
 from ..evaluation.answers import GIVEN
+from ..files import suffix
 from ..streaming import outputs
 from ..streaming.annotator import FORMATS, Annotator
-from ..streaming.inputs import KINDS, STANDARD_INPUT, Input, digest_of, inputs, suffix
+from ..streaming.inputs import KINDS, STANDARD_INPUT, Input, digest_of, inputs
 from ..streaming.readers.files import read_all
 from ..streaming.readers.jsonl import Fields
 from ..streaming.run import BATCH_SIZE, annotate
-from .running import add_pipeline_options, pipeline_options
+from .running import add_pipeline_options, file_path, names_a_folder, pipeline_options
 
 _SUFFIX_FORMATS = {".jsonl": "jsonl", ".conllu": "conllu", ".spacy": "docbin", ".html": "html"}
 _INPUT_SETTINGS: dict[str, dict[str, Any]] = {"conllu": {"trust_tags": True}, "xml": GIVEN}
@@ -31,13 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="*", metavar="FILE", default=[STANDARD_INPUT], help="or folder (default: -)")
     add("--format", choices=FORMATS, help="(default: by the name of OUT, or table)")
     add("--input-format", choices=KINDS, help="(default: by file name, or text)")
-    add("-o", "--output", type=Path, metavar="OUT", help="(default: standard output)")
+    add("-o", "--output", metavar="OUT", help="(default: standard output)")
     add("--text-field", default=Fields().text, metavar="NAME", help="in JSONL (default: text)")
     add("--output-field", default=Fields().output, metavar="NAME", help="(default: tokens)")
     add("--origins", action="store_true", help="give each plain-text document's file and line")
     add = parser.add_argument_group("long runs").add_argument
     add("--workers", type=int, default=1, metavar="N", help="processes, which share the cores")
-    add("--rejects", type=Path, metavar="FILE", help="set bad records aside there, and go on")
+    add("--rejects", type=file_path, metavar="FILE", help="set bad records aside there, and go on")
     add("--restart", action="store_true", help="drop an unfinished run's work")
     add("--batch-size", type=int, default=BATCH_SIZE, metavar="N", help="in characters")
     add_pipeline_options(parser)
@@ -47,10 +48,16 @@ def run(args: argparse.Namespace) -> None:
     def files() -> Iterator[Input]:
         return inputs(args.files, args.input_format)
 
+    wants_folder = names_a_folder(args.output or "")
+    args.output = args.output and Path(args.output)
     kind, total_bytes = _survey(files(), args)
     workers = min(args.workers, joblib.cpu_count())
     annotator = _annotator(args, kind, workers)
     is_docbin = annotator.format == "docbin"
+    if wants_folder:
+        if not is_docbin:
+            raise SettingError(f"{args.output} is a folder. Give -o a file's name.")
+        args.output.mkdir(parents=True, exist_ok=True)
     if args.output is None or outputs.is_stream(args.output):
         if is_docbin and args.output is None and sys.stdout.isatty():
             raise SettingError("docbin is binary. Give -o OUT.spacy.")
@@ -61,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
         opened = outputs.resumable(path, args.rejects, is_docbin, setup, args.restart)
     with opened as output:
         annotate(
-            read_all(files(), annotator.fields),
+            read_all(files(), annotator.fields, needs_instances=annotator.format == "keys"),
             annotator,
             output,
             total_bytes=total_bytes,
@@ -79,8 +86,6 @@ def _survey(files: Iterator[Input], args: argparse.Namespace) -> tuple[str, int 
     written = [path for path in (args.output, args.rejects) if path]
     if len({path.resolve() for path in written}) < len(written):
         raise SettingError("Give -o and --rejects different files.")
-    if args.rejects and args.rejects.is_dir():
-        raise SettingError(f"{args.rejects} is a folder. Give --rejects a file's name.")
     existing = [path for path in written if path.exists()]
     kinds, size, has_pipe = {}, 0, False
     for file in files:

@@ -57,8 +57,8 @@ def _prepare(spec: EncoderSpec) -> None:
 
 
 def _download_lexicons() -> None:
-    if lacking := omw.download():
-        raise WordNetError(f"NLTK cannot download {' and '.join(lacking)}.")
+    if fault := omw.download():
+        raise WordNetError(f"{fault}.")
 
 
 def _copy(folder: Path, specs: list[EncoderSpec]) -> None:

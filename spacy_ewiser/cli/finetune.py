@@ -13,8 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    adapting.check_model_output(args.output)
-    bundle = adapting.starting_model(args)
+    bundle = adapting.model_to_change(args)
     docs = adapting.labelled_docs(bundle, args)
     count = finetune(bundle, docs, adapting.encoder_of(bundle, args))
     bundle.save(args.output)

@@ -1,9 +1,11 @@
 """What every command shares: errors as one line, and the options that build a pipeline."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 from ..errors import EwiserError, SettingError, first_line
@@ -32,6 +34,8 @@ class Parser(argparse.ArgumentParser):
     def run(self, arguments: Sequence[str] | None) -> int:
         """Call the chosen command's `run`, and return the exit status."""
         args = self.parse_args(arguments)
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack some characters
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             args.run(args)
             sys.stdout.flush()
@@ -45,6 +49,17 @@ class Parser(argparse.ArgumentParser):
             print(f"{self.prog}: {visible(first_line(error))}", file=sys.stderr)
             return 1
         return 0
+
+
+def names_a_folder(name: str) -> bool:
+    """`Path` drops a final slash."""
+    return name.endswith(("/", os.sep))
+
+
+def file_path(name: str) -> Path:
+    if names_a_folder(name) or os.path.isdir(name):
+        raise argparse.ArgumentTypeError(f"{name} is a folder. Give a file's name")
+    return Path(name)
 
 
 def add_pipeline_options(parser: argparse.ArgumentParser) -> None:

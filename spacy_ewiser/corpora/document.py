@@ -40,7 +40,7 @@ class Document:
     @classmethod
     def from_sentences(
         cls, name: str, sentences: Iterable[Sequence[str]], language: str = ""
-    ) -> tuple["Document", list[Span]]:
+    ) -> tuple[Document, list[Span]]:
         """The text as a person would type it, and where each token went."""
         parts: list[str] = []
         spans, extents, length = [], [], 0

@@ -17,7 +17,7 @@ def read_hungarian(path: Path) -> Iterator[Document]:
             label, place, sentence = line.split("\t")
             document, spans = Document.from_sentences("", [sentence.split()])
             document.units.append(Unit((spans[int(place)],), (label,), lemma=label.split("_")[0]))
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise CorpusError(
                 f"{path}, line {number}: expected a label, a word's index and a sentence, "
                 "with tabs between them."

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from xml.parsers import expat
 
 from ..errors import CorpusError
-from ..files import read_text
+from ..files import read_bytes, read_text, suffix
 from . import raganato
 from .document import Document, Span, parse_xml
 
@@ -30,9 +30,9 @@ Labelled = tuple[str, list[Label]]  # a text and its labels
 
 
 def read_labels(path: Path) -> Iterator[Labelled]:
-    if path.suffix.lower() != ".xml":
+    if suffix(path) != ".xml":
         return _jsonl(path)
-    data = path.read_bytes()
+    data = read_bytes(path)
     root = parse_xml(io.BytesIO(data), str(path))
     is_ufsac = next(root.iter("word"), None) is not None
     return _ufsac(path, root, _lines_of("word", data)) if is_ufsac else _raganato(path, data)
@@ -46,14 +46,20 @@ def _jsonl(path: Path) -> Iterator[Labelled]:
         try:
             record = json.loads(line)
             record["text"].encode()  # it is a string, and has no half of a surrogate pair
-            spans = record["spans"] or []
+            spans = [] if _is_declined(record) else record["spans"] or []
         except json.JSONDecodeError as error:
             raise CorpusError(f"{place}: not JSON ({error.msg}). A line is {_EXAMPLE}") from None
-        except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+        except AttributeError, LookupError, TypeError, ValueError, RecursionError:
             raise CorpusError(f"{place}: expected `text` and `spans`, as in {_EXAMPLE}") from None
         if not isinstance(spans, list):
             raise CorpusError(f"{place}: `spans` must be a list, as in {_EXAMPLE}")
+        spans = [span for span in spans if not _is_declined(span)]
         yield record["text"], [_span_label(place, span, record["text"]) for span in spans]
+
+
+def _is_declined(item: Any) -> bool:
+    """Prodigy keeps what an annotator turned down or passed over."""
+    return isinstance(item, dict) and item.get("answer") in ("reject", "ignore")
 
 
 def _span_label(place: str, span: Any, text: str) -> Label:
@@ -77,13 +83,9 @@ def _is_whole(value: Any) -> bool:
 
 
 def _raganato(path: Path, data: bytes) -> Iterator[Labelled]:
-    gold_path = raganato.gold_file(path)
     gold: dict[str, Label] = {}
-    for number, line in enumerate(read_text(gold_path).split("\n"), start=1):
-        if fields := line.split():
-            name, *senses = fields
-            earlier = gold[name].names if name in gold else ()
-            gold[name] = Label(f"{gold_path}, line {number}", (0, 0), (*earlier, *senses))
+    for place, name, senses in raganato.key_lines(raganato.gold_file(path)):
+        gold[name] = Label(place, (0, 0), (*(gold[name].names if name in gold else ()), *senses))
     for document in raganato.read_documents(io.BytesIO(data), str(path)):
         labelled = [unit for unit in document.units if unit.id in gold]
         yield document.text, [gold.pop(unit.id)._replace(span=unit.spans[0]) for unit in labelled]

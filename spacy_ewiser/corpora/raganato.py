@@ -1,10 +1,12 @@
 """The evaluation framework's format (Raganato et al. 2017): NAME.data.xml and key files."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import IO
+from xml.etree.ElementTree import Element
 
+from .. import ids
 from ..errors import CorpusError
 from ..files import read_text
 from ..languages import differ
@@ -12,6 +14,8 @@ from .document import Document, Unit, parse_xml
 
 Keys = dict[str, tuple[str, ...]]
 _KEY = re.compile(r"[^%]*%[^:]*(:[^:]*){4}|wn:\d{8}[nvar]")
+_LETTERS = dict(zip("NVARSJ", (*ids.UNIVERSAL_POS, "ADJ", "ADJ"), strict=True))
+_PENN = dict(zip(("NN", "VB", "JJ", "RB"), ids.UNIVERSAL_POS, strict=True))
 
 
 def read_documents(file: IO[bytes], source: str, gold: Keys | None = None) -> list[Document]:
@@ -19,7 +23,7 @@ def read_documents(file: IO[bytes], source: str, gold: Keys | None = None) -> li
     root = parse_xml(file, source)
     documents, seen = [], set()
     for text in root.iter("text"):
-        sentences = [list(sentence) for sentence in text.iter("sentence")]
+        sentences = [list(_tokens(sentence)) for sentence in text.iter("sentence")]
         tokens = [token for sentence in sentences for token in sentence]
         forms = [[" ".join((t.text or "").split()) or "_" for t in s] for s in sentences]
         document, spans = Document.from_sentences(text.get("id", ""), forms, root.get("lang", ""))
@@ -34,29 +38,67 @@ def read_documents(file: IO[bytes], source: str, gold: Keys | None = None) -> li
                 )
             seen.add(name)
             keys = gold.get(name, ()) if gold else ()
-            document.units.append(Unit((span,), keys, None, lemma, pos, name))
+            document.units.append(Unit((span,), keys, None, lemma, _universal(pos), name))
         documents.append(document)
-    if not documents:
-        raise CorpusError(f"{source} has no <text> element. Give a NAME.data.xml file.")
+    if not any(document.units for document in documents):
+        raise CorpusError(f"{source} has no <text> element with words. Give a NAME.data.xml file.")
+    if instances(documents):
+        check_instances(documents, source)
     return documents
+
+
+def _tokens(sentence: Element) -> Iterator[Element]:
+    """Some corpora mark only the instances, and leave the other words as text between them."""
+
+    def loose(text: str | None) -> Iterator[Element]:
+        for word in (text or "").split():
+            token = Element("wf")
+            token.text = word
+            yield token
+
+    yield from loose(sentence.text)
+    for token in sentence:
+        yield from (token, *loose(token.tail))
+
+
+def _universal(tag: str) -> str:
+    tag = tag.upper()
+    return _LETTERS.get(tag) or _PENN.get(tag[:2]) or tag
+
+
+def check_instances(documents: Iterable[Document], source: str) -> None:
+    tags = {unit.pos for unit in instances(documents)}
+    if tags.isdisjoint((*ids.UNIVERSAL_POS, "PROPN")):
+        found = f"its tags are {', '.join(sorted(tags)[:5])}" if tags else "it has none at all"
+        raise CorpusError(
+            f"{source} has no <instance> whose pos is NOUN, VERB, ADJ, ADV or one of n v a r: "
+            f"{found}."
+        )
+
+
+def key_lines(path: Path) -> Iterator[tuple[str, str, list[str]]]:
+    """For each line of a key file, its place, its instance and its senses as they are written."""
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if fields := line.split():
+            yield f"{path}, line {number}", fields[0], fields[1:]
 
 
 def read_keys(path: Path) -> Keys:
     keys: Keys = {}
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
-        if fields := line.split():
-            name, *senses = fields
-            if not senses or not all(map(_KEY.fullmatch, senses)):
-                raise CorpusError(
-                    f"{path}, line {number}: expected an id and sense keys, not {line[:80]!r}. "
-                    "If the file is cut off, fetch it again."
-                )
-            keys[name] = tuple(dict.fromkeys((*keys.get(name, ()), *senses)))
+    for place, name, senses in key_lines(path):
+        if not senses or not all(map(_KEY.fullmatch, senses)):
+            raise CorpusError(
+                f"{place}: expected an id and sense keys, not {' '.join([name, *senses])[:80]!r}. "
+                "If the file is cut off, fetch it again."
+            )
+        keys[name] = tuple(dict.fromkeys((*keys.get(name, ()), *map(ids.plain_key, senses))))
     return keys
 
 
 def gold_file(path: Path) -> Path:
-    gold_path = path.with_name(path.stem.removesuffix(".data") + ".gold.key.txt")
+    gold_path = path.with_name(
+        Path(path.name.removesuffix(".gz")).stem.removesuffix(".data") + ".gold.key.txt"
+    )
     if not gold_path.exists():
         raise CorpusError(f"{path} has no gold file. Put {gold_path.name} beside it.")
     return gold_path
@@ -68,6 +110,7 @@ def read_corpus(path: Path, known_keys: Container[str], language: str = "") -> l
         gold_path = gold_file(path)
         gold = read_keys(gold_path)
         documents = read_documents(file, str(path), gold)
+    check_instances(documents, str(path))
     if fault := wrong_language(documents[0], language):
         raise CorpusError(f"{path}: {fault}")
     for unit in instances(documents):

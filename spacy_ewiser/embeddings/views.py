@@ -23,7 +23,7 @@ class Space:
     sentence_encoder: EncoderSpec | None = None
 
     @classmethod
-    def fit(cls, views: Views, weights: Mapping[str, float], width: int) -> "Space":
+    def fit(cls, views: Views, weights: Mapping[str, float], width: int) -> Space:
         """By truncated SVD of the centred, normalised and weighted views."""
         means = {name: torch.tensor(v.mean(0, dtype=np.float32)) for name, v in views.items()}
         parts = [weights[name] * _centred(view, means[name]) for name, view in views.items()]
@@ -47,8 +47,8 @@ def _centred(view: np.ndarray, mean: Tensor) -> Tensor:
 
 def svd_basis(table: Tensor, width: int) -> Tensor:
     """The first right singular vectors, as columns."""
-    _, directions = torch.linalg.eigh((table.T @ table).double())
-    return directions.flip(1)[:, :width].float()
+    _, directions = np.linalg.eigh((table.T @ table).cpu().numpy().astype(float))
+    return table.new_tensor(directions[:, ::-1][:, :width].copy())
 
 
 def fact_views(index: Index, synsets: Sequence[int] | slice = slice(None)) -> dict[str, np.ndarray]:

@@ -12,16 +12,9 @@ import numpy as np
 import torch
 
 from ..ragged import in_batches
-from ..threads import one_thread_in_a_worker
-from .cache import damaged_cache
+from ..torch_state import own_state
 
 Window = list[int]
-
-
-def _products_saturate() -> bool:
-    """Without VNNI, x86 adds pairs of 8-bit products in 16 bits, which large values overflow."""
-    capabilities = torch.cpu.get_capabilities()
-    return not (capabilities.get("avx512_vnni") or capabilities.get("avx_vnni"))
 
 
 class OnnxBackend:
@@ -51,15 +44,10 @@ class OnnxBackend:
             options.intra_op_num_threads = threads
             options.enable_mem_pattern = False  # or it keeps a plan and a block for each shape
             options.log_severity_level = 4  # errors are raised, too
-            if _products_saturate():  # the exact kernels are slower, even with VNNI
-                options.add_session_config_entry("session.x64quantprecision", "1")
             options.add_session_config_entry("session.force_spinning_stop", "1")
-            try:
-                self._sessions[threads] = onnxruntime.InferenceSession(
-                    self._graph, options, providers=["CPUExecutionProvider"]
-                )
-            except Exception as error:  # ONNX Runtime's errors share no base class
-                raise damaged_cache(self._graph.parent, error) from error
+            self._sessions[threads] = onnxruntime.InferenceSession(
+                self._graph, options, providers=["CPUExecutionProvider"]
+            )
         return self._sessions[threads]
 
     @staticmethod
@@ -130,7 +118,7 @@ class TorchBackend:
             while len(done) < len(chunk):
                 size = max(1, self._batch_pieces // len(chunk[order[len(done)]]))
                 batch = order[len(done) : len(done) + size]
-                with one_thread_in_a_worker():
+                with own_state(pool=True):
                     done.update(zip(batch, self._run([chunk[i] for i in batch]), strict=True))
             yield from (done.pop(i) for i in range(len(chunk)))
 

@@ -1,17 +1,20 @@
 """The converted encoder, kept on disk so that only the first run pays for it."""
 
+import json
 from pathlib import Path
+from zlib import crc32
 
 from filelock import FileLock
 from tqdm import tqdm
 
-from ..errors import EncoderError, first_line
-from ..files import cache_root, write_bytes, write_together
-from .checkpoint import EncoderSpec, load_checkpoint
+from ..errors import EncoderError
+from ..files import cache_root, write_together
+from .checkpoint import EncoderSpec, checksum, load_checkpoint
 
 GRAPH_FILE = "encoder.onnx"
 TOKENIZER_FILE = "tokenizer.json"
-_FORMAT = 4  # raise it when the graph changes
+_RECEIPT_FILE = "receipt.json"
+_FORMAT = 5  # raise it when the graph changes
 _SAMPLE = (
     "The committee met on Monday, and it agreed (after two hours of talk) to build a new bridge "
     'over the river. Nobody knows what it will cost! She said: "We are happy".'
@@ -23,17 +26,36 @@ def converted(spec: EncoderSpec) -> Path | None:
     root = cache_root()
     layers = ("_" if spec.apart else "-").join(map(str, spec.layers))
     folder = root / f"v{_FORMAT}-{spec.fingerprint}-{layers}"
-    if (folder / GRAPH_FILE).exists():
+    if _is_whole(folder, spec):
         return folder
     try:
         root.mkdir(parents=True, exist_ok=True)
         with FileLock(root / f"{folder.name}.lock"):
-            return folder if (folder / GRAPH_FILE).exists() or _convert(spec, folder) else None
+            return folder if _is_whole(folder, spec) or _convert(spec, folder) else None
     except OSError as error:
         raise EncoderError(
             f"Cannot write the encoder to {root} ({error.strerror}). "
             "Set EWISER_CACHE to a writable folder with 300 MB free."
         ) from error
+
+
+def _is_whole(folder: Path, spec: EncoderSpec) -> bool:
+    """Whether each file has the bytes that were written, from the weights that `spec` names."""
+    try:
+        receipt = json.loads((folder / _RECEIPT_FILE).read_bytes())
+        return spec.checksum in ("", receipt["source"]) and all(
+            _crc_of(folder / name) == crc for name, crc in receipt["crc32"].items()
+        )
+    except OSError, ValueError, LookupError, TypeError:
+        return False
+
+
+def _crc_of(file: Path) -> int:
+    crc = 0
+    with file.open("rb") as data:
+        while block := data.read(1 << 20):
+            crc = crc32(block, crc)
+    return crc
 
 
 def _convert(spec: EncoderSpec, folder: Path) -> bool:
@@ -48,14 +70,11 @@ def _convert(spec: EncoderSpec, folder: Path) -> bool:
         sample = tokenizer.encode(_SAMPLE).ids
         graph, files = onnx_graph.convert(module, spec.layers, sample, spec.apart)
         progress.update()
-        write_together(folder, files | {TOKENIZER_FILE: tokenizer.to_str().encode()})
-        write_bytes(folder / GRAPH_FILE, graph)  # last, since it marks the folder as complete
+        files |= {GRAPH_FILE: graph, TOKENIZER_FILE: tokenizer.to_str().encode()}
+        receipt = {
+            "source": spec.checksum or checksum(module, tokenizer),
+            "crc32": {name: crc32(data) for name, data in files.items()},
+        }
+        write_together(folder, files | {_RECEIPT_FILE: json.dumps(receipt).encode()})
         progress.update()
     return True
-
-
-def damaged_cache(folder: Path, error: Exception) -> EncoderError:
-    return EncoderError(
-        f"The converted encoder is damaged ({first_line(error)[:160]}). "
-        f"Delete {folder}, and it is converted again."
-    )

@@ -1,8 +1,11 @@
 """Which encoder a model needs, and loading it from the Hugging Face hub or a folder."""
 
 import hashlib
+import json
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +15,7 @@ from tokenizers import Tokenizer
 
 from ..errors import EncoderError, first_line
 from ..files import cache_root, replacing
+from ..torch_state import own_randomness
 
 _LAYER_NUMBER = re.compile(r"\.(\d+)\.")
 _WEIGHTS = "model.safetensors"
@@ -23,10 +27,12 @@ class EncoderSpec:
     name: str  # on the hub, or a folder
     layers: tuple[int, ...]  # to sum; 0 is the embeddings
     window: int  # pieces
-    fingerprint: str = ""  # of the weights; empty to accept any
+    fingerprint: str = ""  # of samples of the weights; empty to accept any
     # Text to put before each window, since some encoders blur a window's first word.
     lead: str = field(default="", repr=False)
     apart: bool = field(default=False, repr=False)  # the layers side by side, and not summed
+    checksum: str = field(default="", repr=False)  # of all weights and pieces; empty to accept any
+    revision: str = field(default="", repr=False)  # the hub's commit; empty for its latest
 
     @property
     def depth(self) -> int:
@@ -46,33 +52,45 @@ def fingerprint(module: torch.nn.Module, depth: int) -> str:
     return hashlib.sha256(torch.cat(samples).float().cpu().numpy().tobytes()).hexdigest()[:32]
 
 
+def checksum(module: torch.nn.Module, tokenizer: Tokenizer) -> str:
+    """Of the values and not the files, so that a copy which was saved again still passes."""
+    digest = hashlib.sha256(json.dumps(sorted(tokenizer.get_vocab().items())).encode())
+    for name, weights in sorted(module.named_parameters(), key=lambda named: named[0]):
+        if "pooler" not in name:
+            digest.update(weights.detach().contiguous().numpy().data)
+    return digest.hexdigest()
+
+
 def pinned(spec: EncoderSpec) -> EncoderSpec:
-    """With the fingerprint of the weights that its name stands for now."""
-    return replace(spec, fingerprint=fingerprint(load_checkpoint(spec)[0], spec.depth))
+    """Bound to the weights that its name stands for now."""
+    module, tokenizer = load_checkpoint(spec)
+    folder = Path(_locate(spec))
+    return replace(
+        spec,
+        fingerprint=fingerprint(module, spec.depth),
+        checksum=checksum(module, tokenizer),
+        revision=folder.name if folder.parent.name == "snapshots" else spec.revision,
+    )
 
 
 def load_checkpoint(spec: EncoderSpec) -> tuple[Any, Tokenizer]:
     """The float32 transformer, cut after the last layer that is used, and its tokenizer."""
     from transformers import AutoModel, AutoTokenizer
-    from transformers.utils import logging
 
     folder = _locate(spec)
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()  # or it lists each layer that we leave out
     try:
-        module, report = AutoModel.from_pretrained(
-            folder,
-            num_hidden_layers=spec.depth,
-            dtype=torch.float32,
-            use_safetensors=True,
-            trust_remote_code=False,
-            output_loading_info=True,
-        )
-        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        with _quietly(), own_randomness(0):  # a missing pooler gets random weights
+            module, report = AutoModel.from_pretrained(
+                folder,
+                num_hidden_layers=spec.depth,
+                dtype=torch.float32,
+                use_safetensors=True,
+                trust_remote_code=False,
+                output_loading_info=True,
+            )
+            tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     except Exception as error:  # transformers and safetensors share no base class
         raise _unavailable(spec.name, error) from error
-    finally:
-        logging.set_verbosity(verbosity)
     lacks_weights = any("pooler" not in key for key in report["missing_keys"])
     if lacks_weights or spec.fingerprint not in ("", fingerprint(module, spec.depth)):
         raise EncoderError(
@@ -81,7 +99,29 @@ def load_checkpoint(spec: EncoderSpec) -> tuple[Any, Tokenizer]:
         )
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise EncoderError(f"{spec.name} has no tokenizer files. Copy tokenizer.json there.")
+    if spec.checksum and spec.checksum != checksum(module, tokenizer.backend_tokenizer):
+        raise EncoderError(
+            f"The encoder's files in {folder} are damaged or changed (wrong checksum). "
+            "Delete them, and download or copy them again."
+        )
     return module.eval().requires_grad_(False), tokenizer.backend_tokenizer
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Or transformers shows a progress bar, and lists each layer that we leave out."""
+    from transformers.utils import logging
+
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(
+        lambda bar, args, options: bar(*args, **options | {"disable": True})
+    )
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)
 
 
 def keep_copy(spec: EncoderSpec, folder: Path) -> None:
@@ -107,9 +147,13 @@ def _locate(spec: EncoderSpec) -> str:
         return str(_copy_of(spec))
     try:
         needed = (_WEIGHTS, "config.json", "tokenizer.json")
-        cached = [try_to_load_from_cache(name, file) for file in needed]
-        if all(isinstance(path, str) for path in cached):
-            return str(Path(str(cached[0])).parent)
+        for revision in filter(None, (spec.revision, "main")):
+            cached = [try_to_load_from_cache(name, file, revision=revision) for file in needed]
+            if all(isinstance(path, str) for path in cached):
+                return str(Path(str(cached[0])).parent)
+        if spec.revision:
+            with suppress(OSError):  # a mirror may have only the latest, which the checksum judges
+                return snapshot_download(name, revision=spec.revision, allow_patterns=_FILES)
         return snapshot_download(name, allow_patterns=_FILES)
     except Exception as error:  # the hub client passes on its HTTP library's errors
         raise _unavailable(name, error) from error

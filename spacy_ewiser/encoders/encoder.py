@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator
 from itertools import tee
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import joblib
 import numpy as np
@@ -11,7 +11,7 @@ import torch
 from tokenizers import Tokenizer
 
 from ..ragged import mean_rows, ranges, starts_of
-from ..threads import one_thread_in_a_worker
+from ..torch_state import own_state
 from ..words import Words, pack
 from . import cache
 from .backends import OnnxBackend, TorchBackend, Window
@@ -40,12 +40,9 @@ class Encoder:
         self.spec, self.precision, self.device, self.threads = spec, precision, device, threads
         self._loaded: tuple[Tokenizer, OnnxBackend | TorchBackend] | None = None
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_loaded": None}
-
     def load(self) -> tuple[Tokenizer, OnnxBackend | TorchBackend]:
         if self._loaded is None:
-            with _loading, one_thread_in_a_worker():
+            with _loading, own_state(pool=True):
                 self._loaded = self._loaded or self._open()
         return self._loaded
 
@@ -53,10 +50,7 @@ class Encoder:
         backend: OnnxBackend | TorchBackend
         wants_onnx = self.precision == "int8" and self.device == "cpu"
         if wants_onnx and (folder := cache.converted(self.spec)):
-            try:
-                tokenizer = Tokenizer.from_file(str(folder / cache.TOKENIZER_FILE))
-            except Exception as error:  # all that tokenizers raises
-                raise cache.damaged_cache(folder, error) from error
+            tokenizer = Tokenizer.from_file(str(folder / cache.TOKENIZER_FILE))
             # joblib knows affinity masks and container quotas.
             threads = self.threads or joblib.cpu_count()
             backend = OnnxBackend(folder / cache.GRAPH_FILE, threads)

@@ -16,6 +16,8 @@ from torch import Tensor
 _FUSED = "com.microsoft"
 _ZERO = np.uint8(128)  # the fast kernels multiply unsigned inputs by signed weights
 _LEAST_GELU = -0.17
+# Without VNNI, x86 adds pairs of 8-bit products in 16 bits: 2 × 255 × 64 is the most that fits.
+_LARGEST_WEIGHT = 64
 
 
 class _Quantised(NamedTuple):
@@ -69,7 +71,7 @@ class _Graph:
 
     def product(self, x: _Quantised, weight: Tensor) -> str:
         """A linear layer without its bias."""
-        rows, scales = _int8_rows(weight)
+        rows, scales = _int8_rows(weight, _LARGEST_WEIGHT)
         factors = x.values, rows.T.contiguous(), np.float32(1), scales, _ZERO
         return self.add("Mul", self.add("MatMulIntegerToFloat", *factors, domain=_FUSED), x.steps)
 
@@ -85,8 +87,8 @@ class _Graph:
         return helper.make_model(body, opset_imports=opsets, ir_version=8).SerializeToString()
 
 
-def _int8_rows(table: Tensor) -> tuple[Tensor, Tensor]:
-    scales = torch.linalg.vector_norm(table, torch.inf, dim=1).clamp(min=1e-12) / 127
+def _int8_rows(table: Tensor, largest: int = 127) -> tuple[Tensor, Tensor]:
+    scales = torch.linalg.vector_norm(table, torch.inf, dim=1).clamp(min=1e-12) / largest
     return (table / scales[:, None]).round_().to(torch.int8), scales
 
 

@@ -15,19 +15,24 @@ _OUR_FIELDS = ("Synset=", "SynsetId=", "SenseKey=", "SenseProb=", "SenseWords=")
 
 
 def to_doc(vocab: Vocab, sentences: Sequence[Sentence]) -> Doc:
-    rows = [row for sentence in sentences for row in sentence.words]
+    by_sentence = [sentence.written for sentence in sentences]
+    tokens = [token for part in by_sentence for token in part]
 
     def column(number: int) -> list[str]:
-        return ["" if row[number] == "_" else row[number] for row in rows]
+        return ["" if token.row[number] == "_" else token.row[number] for token in tokens]
 
     return Doc(
         vocab,
-        words=[row[FORM] for row in rows],
-        spaces=[space for sentence in sentences for space in sentence.spaces],
-        lemmas=column(LEMMA),
+        words=[token.text for token in tokens],
+        spaces=[token.is_spaced for token in tokens],
+        # A contraction is looked up by its word.
+        lemmas=[
+            lemma or (token.row[FORM] if token.row[FORM] != token.text else "")
+            for token, lemma in zip(tokens, column(LEMMA), strict=True)
+        ],
         pos=[tag if tag in IDS else "" for tag in column(UPOS)],
         tags=column(XPOS),
-        sent_starts=[i == 0 for sentence in sentences for i in range(len(sentence.words))],
+        sent_starts=[i == 0 for part in by_sentence for i in range(len(part))],
     )
 
 
@@ -41,11 +46,14 @@ def write(
     if sentences is None:
         tokens = [token for token in doc if not token.is_space]
         sentences = list(_sentences(doc, opening))
-    rows = (row for sentence in sentences for row in sentence.words)
+    for row in (row for sentence in sentences for row in sentence.words):
+        kept = (field for field in row[MISC].split("|") if not field.startswith(_OUR_FIELDS))
+        row[MISC] = "|".join(kept) or "_"
+    rows = (token.row for sentence in sentences for token in sentence.written)
     by_token = {token.i: row for token, row in zip(tokens, rows, strict=True)}
     for token in tokens:
         row = by_token[token.i]
-        fields = [f for f in row[MISC].split("|") if f != "_" and not f.startswith(_OUR_FIELDS)]
+        fields = [f for f in row[MISC].split("|") if f != "_"]
         if synset := extensions.synset(token):
             chance = f"{extensions.sense_prob(token):.4f}"
             values = [synset.name(), synset.id, extensions.sense_key(token), chance]

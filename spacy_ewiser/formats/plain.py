@@ -19,7 +19,7 @@ def table(doc: Doc) -> str:
     """A line a token, aligned for reading. A blank line ends the doc."""
     rows = [(visible(token.text), *_cells(token)) for token in doc if not token.is_space]
     widths = [min(_WIDEST_COLUMN, max(map(len, column))) for column in zip(*rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    lines = ("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows)
     return "".join(f"{line}\n" for line in lines) + "\n"
 
 

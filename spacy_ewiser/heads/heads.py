@@ -4,6 +4,7 @@ Dropout is an argument, not a mode, so that training in one thread cannot distur
 """
 
 from dataclasses import dataclass
+from typing import Self, cast
 
 import numpy as np
 import torch
@@ -59,6 +60,14 @@ class Heads(nn.Module):
         )
         self.tagger = _Feedforward(spec.width, spec.tagger_hidden, TAG_COUNT)
         self.judge = _Judge(spec, len(index.entry_pos))
+        self.float()  # whatever the host's default is
+
+    def randomised(self) -> Self:
+        """With the weights that training starts from."""
+        self.senses.randomise()
+        for layer in (*self.tagger.children(), *self.judge.children()):
+            cast(Linear, layer).randomise()
+        return self
 
     def inputs(self, vectors: Table) -> Tensor:
         """The encoder's vectors, standardised."""

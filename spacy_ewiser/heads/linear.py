@@ -8,6 +8,18 @@ _FEW_ROWS, _STEP = 4, 64
 
 
 class Linear(nn.Linear):
+    """It starts at zero, so that loading a model draws nothing from torch's generator."""
+
+    def __init__(self, inputs: int, outputs: int, bias: bool = True) -> None:
+        super().__init__(inputs, outputs, bias, dtype=torch.float32)
+
+    def reset_parameters(self) -> None:
+        for weights in self.parameters():
+            nn.init.zeros_(weights)
+
+    def randomise(self) -> None:
+        super().reset_parameters()
+
     def forward(self, input: Tensor) -> Tensor:
         return quick_linear(input, self.weight, self.bias)
 

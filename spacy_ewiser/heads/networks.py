@@ -25,7 +25,10 @@ class ResidualHead(SenseHead):
         self.project = Linear(hidden, output.width)
         self.skip = Linear(width, output.width, bias=False)
         self.context = Linear(width, output.width, bias=False)
-        nn.init.zeros_(self.skip.weight)
+
+    def randomise(self) -> None:
+        super().randomise()
+        self.skip.reset_parameters()
 
     def queries(self, inputs: Tensor, contexts: Tensor | None = None, drop: float = 0.0) -> Tensor:
         """In training, some rows have to make do with their context alone."""

@@ -8,7 +8,7 @@ from ..ids import POS
 from ..inventory.index import Index
 from ..inventory.lexicon import LEMMA_KINDS
 from ..ragged import Ragged
-from .linear import quick_linear
+from .linear import Linear, quick_linear
 from .rows import OWN_COUNT, RIGHT
 from .structured import StructuredOutput
 
@@ -38,6 +38,12 @@ class SenseHead(nn.Module):
         self.lemma_prior = nn.Parameter(torch.zeros(len(index.entry_pos)))
         # Learned only in fine-tuning: on SemCor it would shut rare senses out.
         self.sense_bias = nn.Parameter(torch.zeros(len(index.sense_synsets)), requires_grad=False)
+
+    def randomise(self) -> None:
+        """Give the network the weights that training starts from."""
+        for layer in self.modules():
+            if isinstance(layer, Linear):
+                layer.randomise()
 
     def queries(self, inputs: Tensor, contexts: Tensor | None = None, drop: float = 0.0) -> Tensor:
         """The paper's `H`, from a network of networks.py."""

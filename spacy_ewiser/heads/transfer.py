@@ -21,7 +21,7 @@ def for_encoder(heads: Heads, width: int) -> Heads:
     output = heads.senses.output
     fresh = Heads(
         replace(heads.spec, width=width), heads.senses.index, output.vectors, output.scales
-    )
+    ).randomised()
     kept = {
         name: weights
         for name, weights in heads.state_dict().items()

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import compress
+from itertools import compress, filterfalse
 
 import numpy as np
 
@@ -27,9 +27,6 @@ class ForeignLexicon(Lexicon):
         super().__init__(index)
         self.language = language
         self._bases: dict[str, list[list[str]]] = {}
-
-    def __reduce__(self) -> tuple:
-        return ForeignLexicon, (self.index, self.language)
 
     @cached_property
     def _has_lemmatiser(self) -> bool:
@@ -85,26 +82,34 @@ class ForeignLexicon(Lexicon):
         return not word.startswith(lemma) and self._lemma(stem) in (lemma, stem)
 
     @cached_property
-    def _accented(self) -> dict[str, str]:
-        lemmas = (lemma for lemma in self.index.entry_lemmas if not lemma.isascii())
-        return {_bare(lemma): lemma for lemma in lemmas}
+    def _accented(self) -> dict[str, list[str]]:
+        """Several lemmas may differ in their accents alone."""
+        by_letters: dict[str, list[str]] = {}
+        for lemma in dict.fromkeys(filterfalse(str.isascii, self.index.entry_lemmas)):
+            by_letters.setdefault(_bare(lemma), []).append(lemma)
+        return by_letters
 
     def _choices(
         self, form: str, lemma: str = "", lemma_is_given: bool = False
     ) -> list[np.ndarray]:
         by_pos = super()._choices(form, lemma, lemma_is_given)
         guesses = self._guesses(spelt(form))
-        while not any(map(len, by_pos)) and (guess := next(guesses, None)):
-            by_pos = super()._choices(guess)
+        while not any(map(len, by_pos)) and (lemmas := next(guesses, None)):
+            found = zip(*map(super()._choices, lemmas), strict=True)
+            by_pos = [self._once_each(np.concatenate(rows)) for rows in found]
         return by_pos
 
-    def _guesses(self, form: str) -> Iterator[str]:
+    def _once_each(self, rows: np.ndarray) -> np.ndarray:
+        _, firsts = np.unique(self.index.sense_synsets[rows[:, 0]], return_index=True)
+        return rows[np.sort(firsts)]
+
+    def _guesses(self, form: str) -> Iterator[list[str]]:
         """For an unknown word. It may have lost its accents, as capitals often do. Or it has
         several endings, of which the lemmatiser took off one.
         """
         bases = self.bases(form, ids.NOUN)
         yield from filter(None, map(self._accented.get, (form, *bases)))
-        yield from bases
+        yield from ([base] for base in bases)
 
 
 def _bare(word: str) -> str:

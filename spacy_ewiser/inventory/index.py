@@ -19,6 +19,7 @@ from ..ragged import starts_of
 
 SHIPPED_MODELS = Path(__file__).parent.parent / "models"
 INDEX_FILE = "index.safetensors"
+WORDNET = "wn30"  # the shipped inventory's name, as docs store it
 
 # An edge's value has one bit for each relation, in this order.
 RELATIONS = (
@@ -78,7 +79,7 @@ class Index:
         synsets: Iterable[SynsetFacts],
         senses: Iterable[tuple[str, str]],
         inflections: Iterable[tuple[str, str, Sequence[str]]],
-    ) -> "Index":
+    ) -> Index:
         """`senses` are (key, synset id) in sense order; `inflections` are (pos, form, bases)."""
         facts = sorted(synsets, key=lambda s: (_ILI_ORDER.index(s.id[-1]), s.id))
         rows = {synset.id: row for row, synset in enumerate(facts)}
@@ -116,14 +117,11 @@ class Index:
         )
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Index":
+    def from_bytes(cls, data: bytes) -> Index:
         return cls(safetensors.numpy.load(data))
 
     def to_bytes(self) -> bytes:
         return safetensors.numpy.save(self.arrays)
-
-    def __reduce__(self) -> tuple[type, tuple[dict[str, np.ndarray]]]:
-        return Index, (self.arrays,)
 
     def __len__(self) -> int:
         return len(self.arrays["edge_starts"]) - 1
@@ -193,10 +191,10 @@ class Index:
         lines = self._column("added_senses") if "added_senses" in self.arrays else []
         return {fields[0]: AddedSense(*fields) for fields in map(json.loads, lines)}
 
-    def with_added(self, senses: Iterable[AddedSense]) -> "Index":
+    def with_added(self, senses: Iterable[AddedSense]) -> Index:
         return Index(self.arrays | {"added_senses": _pack(map(json.dumps, senses))})
 
-    def with_lemmas(self, lemmas: Iterable[tuple[str, str]]) -> "Index":
+    def with_lemmas(self, lemmas: Iterable[tuple[str, str]]) -> Index:
         """The same synsets under other (lemma, synset id) pairs, which have no sense keys."""
         senses = sorted(
             (lemma, ids.POS.index(id[-1]), self.synset_rows[id]) for lemma, id in lemmas
@@ -230,7 +228,7 @@ class Index:
         """The synsets that SemCor has a label for, which the paper's No15- slice leaves out."""
         return frozenset(self._column("semcor_synsets"))
 
-    def with_semcor(self, synset_ids: Iterable[str]) -> "Index":
+    def with_semcor(self, synset_ids: Iterable[str]) -> Index:
         return Index(self.arrays | {"semcor_synsets": _pack(sorted(set(synset_ids)))})
 
     def entry(self, lemma: str, pos: int) -> int | None:

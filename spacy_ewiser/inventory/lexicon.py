@@ -44,9 +44,6 @@ class Lexicon:
         self._irregular = index.inflections | _CONTRACTIONS
         self.choices = lru_cache(maxsize=50_000)(self._choices)
 
-    def __reduce__(self) -> tuple:
-        return Lexicon, (self.index,)
-
     @staticmethod
     def spelling(word: str) -> str:
         return spelling(word)

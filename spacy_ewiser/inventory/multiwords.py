@@ -49,9 +49,6 @@ class MultiwordFinder:
                 self._prefixes.add(start)
                 start = start.rpartition(" ")[0]
 
-    def __reduce__(self) -> tuple[type, tuple[Lexicon]]:
-        return MultiwordFinder, (self.lexicon,)
-
     def _key(self, lemma: str) -> str:
         return " ".join(self.lexicon.parts.findall(lemma))
 

@@ -23,6 +23,7 @@ class SynsetNames:
         """The ids that `name` can mean: none, one, or several for an offset without its letter."""
         name = "_".join(name.lower().split())
         if "%" in name:  # some corpora spell a satellite %3
+            name = ids.plain_key(name)
             found = [self.index.key_synsets.get(key) for key in (name, name.replace("%3", "%5"))]
         elif match := _ILI.fullmatch(name):
             rank = int(match[1])

@@ -1,6 +1,5 @@
 """NLTK's WordNet reader: opened on first need, and shared safely between threads and forks."""
 
-import contextlib
 import io
 import os
 import re
@@ -8,6 +7,8 @@ import shutil
 import threading
 import warnings
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ _REMEDY = (
 )
 # Debian's build also calls itself 3.0, but has other offsets for verbs and adjectives.
 _LANDMARKS = {("v", 2772310): "deflagrate", ("a", 3155306): "unsaponified"}
+OMW_EDITIONS = ("omw-2.0", "omw-1.4")
 _POS_NAMES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 _LICENCE_BYTES = 1740  # at the start of each data file
 _EXAMPLE = re.compile('".*?"')
@@ -81,11 +83,32 @@ def package_path(package: str) -> Path | None:
     return next((path for path in paths if path.exists()), None)
 
 
-def try_download(package: str) -> None:
+def omw_package() -> str:
+    """The newest edition of the Open Multilingual Wordnet that NLTK has, or else the newest."""
+    return next(filter(package_path, OMW_EDITIONS), OMW_EDITIONS[0])
+
+
+def fetch_omw() -> None:
+    """For when the reader is asked for another language's words, and lacks them."""
+    reason = "" if package_path(omw_package()) else try_download(omw_package())
+    if package_path(package := omw_package()):
+        shared_reader()._omw_reader = _omw_reader(package)
+        return
+    raise WordNetError(
+        f"NLTK's {package} is missing and the download failed ({reason}). "
+        f"Put {package}.zip in a folder and run `ewiser download --from FOLDER`."
+    )
+
+
+def try_download(package: str) -> str:
+    """Returns NLTK's reason if it fails. Behind a proxy, that says how to allow the proxy."""
     import nltk
 
-    with contextlib.suppress(OSError, ValueError):
-        nltk.download(package, quiet=True, print_error_to=io.StringIO())
+    try:
+        nltk.download(package, quiet=True, raise_on_error=True, print_error_to=io.StringIO())
+    except (OSError, ValueError) as error:
+        return " ".join(str(error).split())
+    return ""
 
 
 def install(archive: Path) -> None:
@@ -96,9 +119,18 @@ def install(archive: Path) -> None:
         if not zipfile.is_zipfile(archive):
             raise WordNetError(f"{archive} is cut off or damaged. Copy it again.")
         folder = Path(Downloader().default_download_dir())
-        with replacing(folder / "corpora" / archive.name) as scratch:
+        with replacing_data(folder, archive.name) as scratch:
             shutil.copyfile(archive, scratch)
-            scratch.chmod(0o644)  # NLTK refuses data that a group may write
+
+
+@contextmanager
+def replacing_data(nltk_data: Path, name: str) -> Iterator[Path]:
+    """As `replacing`, for a corpus. NLTK refuses a file or a folder that a group may write."""
+    for folder in (nltk_data, nltk_data / "corpora"):
+        folder.mkdir(0o755, parents=True, exist_ok=True)
+    with replacing(folder / name) as scratch:
+        yield scratch
+        scratch.chmod(0o644)
 
 
 def wrong_build(detail: str) -> WordNetError:
@@ -119,10 +151,12 @@ def _find(paths: list[str] | None = None) -> Any:
 
 
 def _download() -> Any:
-    try_download("wordnet")
+    reason = try_download("wordnet")
     root = _find()
     if root is None:
-        raise WordNetError(f"NLTK's WordNet data is missing and the download failed. {_REMEDY}")
+        raise WordNetError(
+            f"NLTK's WordNet data is missing and the download failed ({reason}). {_REMEDY}"
+        )
     return root
 
 
@@ -130,19 +164,24 @@ def _unreadable(error: Exception) -> WordNetError:
     return WordNetError(f"NLTK cannot read its WordNet data ({first_line(error)}). {_REMEDY}")
 
 
-def _open(root: Any) -> Any:
-    from nltk.corpus.reader import CorpusReader, wordnet
+def _omw_reader(package: str) -> Any:
+    from nltk.corpus.reader import CorpusReader
     from nltk.corpus.util import LazyCorpusLoader
+
+    return LazyCorpusLoader(package, CorpusReader, r".*/wn-data-.*\.tab", encoding="utf8")
+
+
+def _open(root: Any) -> Any:
+    from nltk.corpus.reader import wordnet
 
     class Reader(wordnet.WordNetCorpusReader):
         def map_wn(self, version: str = "wordnet") -> None:
             """Skip the map from 3.0 to 3.0, which takes half of the time to open."""
 
-    omw = LazyCorpusLoader("omw-2.0", CorpusReader, r".*/wn-data-.*\.tab", encoding="utf8")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            reader = Reader(root, omw)
+            reader = Reader(root, _omw_reader(omw_package()))
             if reader.get_version() != "3.0":
                 raise wrong_build(f"{root} is version {reader.get_version()}")
             for (pos, offset), lemma in _LANDMARKS.items():

@@ -10,50 +10,57 @@ from ..errors import SettingError, WordNetError
 from ..files import cache_root, decode, read_text, write_bytes
 from ..languages import long_code
 from . import nltk_wordnet
-from .tab_files import Lemmas, read_lemmas
+from .tab_files import Lemmas, read_credits, read_lemmas
 
-PACKAGES = ("omw-1.4", "extended_omw")  # NLTK's: the wordnets, and words from Wiktionary
+WIKTIONARY = "extended_omw"  # NLTK's package of its words
 _FILE = re.compile(r"wn-(?:data|wikt)-([a-z]{3})\.tab")
 
 
-def lemmas_of(language: str, files: Sequence[str], synsets: Container[str]) -> Lemmas:
+def lemmas_of(
+    language: str, files: Sequence[str], synsets: Container[str]
+) -> tuple[Lemmas, tuple[str, ...]]:
+    """The merged lemmas, and the credits of their files."""
     paths = [Path(name).expanduser() for name in files]
-    parts = [read_lemmas(read_text(path), str(path), language, synsets) for path in paths]
-    if not parts:  # several of its files have a few broken lines
-        texts = _omw_texts(language)
-        parts = [read_lemmas(text, name, language, synsets, strict=False) for name, text in texts]
-    return sorted({pair for part in parts for pair in part})
+    texts = [(str(path), read_text(path)) for path in paths] or _omw_texts(language)
+    # Several of the Open Multilingual Wordnet's files have a few broken lines.
+    parts = [read_lemmas(text, name, language, synsets, strict=bool(files)) for name, text in texts]
+    credits = dict.fromkeys(line for _, text in texts for line in read_credits(text))
+    return sorted({pair for part in parts for pair in part}), tuple(credits)
 
 
 def _omw_texts(language: str) -> list[tuple[str, str]]:
     code = long_code(language)
     own = list(_tab_files(_copies(), code))
-    lacking = [] if own else download()
-    folders = filter(None, map(nltk_wordnet.package_path, PACKAGES))
+    fault = "" if own else download()
+    folders = filter(None, map(nltk_wordnet.package_path, _packages()))
     texts = own + [text for folder in folders for text in _tab_files(folder, code)]
-    why = f"NLTK cannot download {' and '.join(lacking)}"
     if not texts:
         raise SettingError(
             f"There is no lexicon for {language!r}: "
-            f"{why if lacking else 'the Open Multilingual Wordnet has none'}. "
+            f"{fault or 'the Open Multilingual Wordnet has none'}. "
             "Give tab files as `lexicon` or --lexicon, or set `top_k` to rank all synsets."
         )
-    if lacking:
-        warnings.warn(f"{why}, so the lexicon for {language!r} may lack words.", stacklevel=1)
+    if fault:
+        warnings.warn(f"The lexicon for {language!r} may lack words: {fault}.", stacklevel=1)
     return texts
 
 
-def download() -> list[str]:
-    """Fetch the packages that NLTK lacks, and name those that it still lacks."""
-    for package in PACKAGES:
-        if not nltk_wordnet.package_path(package):
-            nltk_wordnet.try_download(package)
-    return [package for package in PACKAGES if not nltk_wordnet.package_path(package)]
+def _packages() -> tuple[str, str]:
+    return nltk_wordnet.omw_package(), WIKTIONARY
+
+
+def download() -> str:
+    """Fetch the packages that NLTK lacks. Returns why it still lacks some, if it does."""
+    lacking = (package for package in _packages() if not nltk_wordnet.package_path(package))
+    reasons = {package: nltk_wordnet.try_download(package) for package in lacking}
+    failed = [package for package in reasons if not nltk_wordnet.package_path(package)]
+    return f"NLTK cannot download {' and '.join(failed)} ({reasons[failed[0]]})" if failed else ""
 
 
 def keep_copies(folder: Path) -> int:
     """Take NLTK's packages, or loose files of theirs, from a folder. Returns how many."""
-    archives = [path for package in PACKAGES for path in folder.rglob(f"{package}.zip")]
+    packages = *nltk_wordnet.OMW_EDITIONS, WIKTIONARY
+    archives = [path for package in packages for path in folder.rglob(f"{package}.zip")]
     for archive in archives:
         nltk_wordnet.install(archive)
     loose = [path for path in folder.rglob("wn-*.tab") if _FILE.fullmatch(path.name)]

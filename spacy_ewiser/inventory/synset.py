@@ -1,7 +1,7 @@
-"""A small value that stands in for NLTK's `Synset`."""
+"""Small values that stand in for NLTK's `Synset` and `Lemma`."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import total_ordering
+from functools import partial, total_ordering
 from itertools import islice
 from typing import Any
 
@@ -12,7 +12,57 @@ from .index import AddedSense, shipped_index
 
 
 @total_ordering
-class Synset:
+class _StandIn:
+    """Passes on to NLTK's object, under its reader's lock, whatever it cannot answer itself."""
+
+    __slots__ = ()
+
+    @property
+    def nltk(self) -> Any:
+        raise NotImplementedError
+
+    def name(self) -> str:
+        raise NotImplementedError
+
+    def _is_nltks(self, attribute: str) -> bool:
+        return hasattr(self.nltk, attribute)
+
+    # NLTK compares and hashes by this attribute.
+    _name = property(lambda self: self.name())
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute.startswith("__") or not self._is_nltks(attribute):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {attribute!r}")
+        value = getattr(self.nltk, attribute)
+        if not callable(value):
+            return value
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            run = partial(value, *map(_theirs, args), **{k: _theirs(v) for k, v in kwargs.items()})
+            with nltk_wordnet.lock:
+                try:
+                    result = run()
+                except LookupError as error:
+                    if "omw-" not in str(error):
+                        raise
+                    nltk_wordnet.fetch_omw()
+                    result = run()
+                # Private methods are called by NLTK itself, which expects its own objects.
+                return result if attribute.startswith("_") else _ours(result)
+
+        return call
+
+    def __eq__(self, other: object) -> bool:
+        return self.name() == other._name if hasattr(other, "_name") else NotImplemented
+
+    def __lt__(self, other: Any) -> bool:
+        return self.name() < other._name if hasattr(other, "_name") else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.name())
+
+
+class Synset(_StandIn):
     """A WordNet 3.0 synset, made from its id: `Synset("09213565-n")`.
 
     Of the methods here, only `definition` needs NLTK's data. Any other is passed on to NLTK.
@@ -64,39 +114,42 @@ class Synset:
             raise nltk_wordnet.wrong_build(f"{self.id} is not {self.name()} there")
         return found
 
-    # NLTK compares and hashes synsets by this attribute.
-    _name = property(lambda self: self.name())
-
-    def __getattr__(self, attribute: str) -> Any:
-        # Notebooks and data frames probe for attributes; that must not open WordNet.
-        if attribute.startswith("__") or not hasattr(_blank_nltk_synset(), attribute):
-            raise AttributeError(f"'Synset' object has no attribute {attribute!r}")
-        value = getattr(self.nltk, attribute)
-        if not callable(value):
-            return value
-
-        def call(*args: Any, **kwargs: Any) -> Any:
-            with nltk_wordnet.lock:
-                result = value(*map(_theirs, args), **{k: _theirs(v) for k, v in kwargs.items()})
-                # Private methods are called by NLTK itself, which expects its own objects.
-                return result if attribute.startswith("_") else _ours(result)
-
-        return call
-
-    def __eq__(self, other: object) -> bool:
-        return self.name() == other._name if hasattr(other, "_name") else NotImplemented
-
-    def __lt__(self, other: Any) -> bool:
-        return self.name() < other._name if hasattr(other, "_name") else NotImplemented
-
-    def __hash__(self) -> int:
-        return hash(self.name())
+    def _is_nltks(self, attribute: str) -> bool:
+        """Notebooks and data frames probe for attributes; that must not open WordNet."""
+        return hasattr(_blank_nltk_synset(), attribute)
 
     def __reduce__(self) -> tuple[type, tuple]:
         return Synset, (self.id,)
 
     def __repr__(self) -> str:
         return f"Synset('{self.name()}')"
+
+
+class Lemma(_StandIn):
+    """A word of a synset, as `Synset.lemmas()` gives it."""
+
+    __slots__ = ("_lang", "_owner", "_word")
+
+    def __init__(self, synset: Synset, name: str, lang: str) -> None:
+        self._owner, self._word, self._lang = synset, name, lang
+
+    def name(self) -> str:
+        return self._word
+
+    def synset(self) -> Synset:
+        return self._owner
+
+    @property
+    def nltk(self) -> Any:
+        """NLTK's own object, which is not safe to share between threads."""
+        with nltk_wordnet.lock:
+            return next(x for x in self._owner.nltk.lemmas(self._lang) if x.name() == self._word)
+
+    def __reduce__(self) -> tuple[type, tuple]:
+        return Lemma, (self._owner, self._word, self._lang)
+
+    def __repr__(self) -> str:
+        return f"Lemma('{self._owner.name()}.{self._word}')"
 
 
 class AddedSynset(Synset):
@@ -169,15 +222,17 @@ def _blank_nltk_synset() -> Any:
 
 
 def _theirs(value: Any) -> Any:
-    return value.nltk if isinstance(value, Synset) else value
+    return value.nltk if isinstance(value, _StandIn) else value
 
 
 def _ours(value: Any) -> Any:
-    """NLTK's answer with our synsets in it, so that it too is safe in threads and pickles."""
+    """NLTK's answer with our stand-ins in it, so that it too is safe in threads and pickles."""
     from nltk.corpus.reader import wordnet
 
     if isinstance(value, wordnet.Synset):
         return Synset(id_of(value))
+    if isinstance(value, wordnet.Lemma):
+        return Lemma(_ours(value.synset()), value.name(), value.lang())
     if type(value) in (list, tuple, set):
         return type(value)(map(_ours, value))
     if isinstance(value, Iterator):

@@ -2,11 +2,13 @@
 
 import csv
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
+from itertools import takewhile
 
 from .. import ids
 from ..errors import CorpusError
 from ..languages import differ
+from ..vowel_marks import full_spelling, without_vowel_marks
 from ..words import normalise
 
 Lemmas = list[tuple[str, str]]  # a lemma as the index spells it, and a synset's id
@@ -15,13 +17,16 @@ _SYNSET = re.compile(r"([0-9]{8})-([nvars])")
 _KIND = re.compile(r"(?:([\w*-]+):)??((?:lemma|def|exe)(?::\w+)?)")  # with its language
 _SEPARATOR = re.compile(r'(?:-[nvars]|lemma)"? *([,;])')  # where a spreadsheet left no tabs
 _HEADINGS = {"synset", "synset_id", "offset", "offset-pos", "id"}
-_CHINESE_PARTICLE = re.compile(r"\+[^\x00-\x7f].*")  # "可以+的"
+# Chinese "可以+的" has its particle, and the Hebrew wordnet starts a near match with "!".
+_EDITORIAL = re.compile(r"\+[^\x00-\x7f].*|^!(?=[^\x00-\x7f])")
+_NO_WORD = "GAP!"
 _LONGEST_LINE, _LONGEST_WORD = 10_000, 500
 
 
 def spelt(word: str) -> str:
     """As an index of another language writes it: lower case, with accents, `_` for a space."""
-    return normalise(word)[0].lower().replace(" ", "_")
+    form = normalise(word)[0].lower().replace(" ", "_")
+    return form if form.isascii() else without_vowel_marks(form)
 
 
 def read_lemmas(
@@ -29,7 +34,7 @@ def read_lemmas(
 ) -> Lemmas:
     """Rows of other kinds or other languages are left out, and unless `strict`, broken ones."""
     lemmas: Lemmas = []
-    rows = [(line, _cells(line.lstrip("\ufeff"))) for line in text.split("\n")]
+    rows = [(line, _cells(line)) for line in text.split("\n")]
     width = min(
         (len(cells) for line, cells in rows if "lemma" in line and _SYNSET.search(line)), default=0
     )
@@ -44,8 +49,7 @@ def read_lemmas(
         ):
             continue
         try:
-            if pair := _pair(filled, language, synsets, may_have_more=width == len(cells)):
-                lemmas.append(pair)
+            lemmas += _pairs(filled, language, synsets, may_have_more=width == len(cells))
         except ValueError as fault:
             if strict:
                 raise CorpusError(f"{source}, line {number}: {fault}") from None
@@ -63,16 +67,17 @@ def _cells(line: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _pair(
-    cells: list[str], language: str, synsets: Container[str], may_have_more: bool
-) -> tuple[str, str] | None:
+def _pairs(cells: list[str], language: str, synsets: Container[str], may_have_more: bool) -> Lemmas:
     """Further columns are passed over if every row has them."""
     row = cells[::-1] if _SYNSET.fullmatch(cells[-1]) and not _SYNSET.fullmatch(cells[0]) else cells
     name, label, word, *_ = *row, "", ""
     synset, kind = _SYNSET.fullmatch(name.lower()), _KIND.fullmatch(label.lower())
     if synset and kind and (kind[2] != "lemma" or differ(kind[1] or "", language)):
-        return None
-    lemma = _CHINESE_PARTICLE.sub("", spelt(word))
+        return []
+    if synset and kind and word == _NO_WORD:
+        return []
+    word = _EDITORIAL.sub("", word)
+    lemma = spelt(word)
     if not (synset and kind and 0 < len(lemma) <= _LONGEST_WORD) or (
         len(row) > 3 and not may_have_more
     ):
@@ -86,9 +91,16 @@ def _pair(
             f"WordNet 3.0 has no synset {synset_id}. If the file is for another version of "
             "WordNet, map its offsets to 3.0."
         )
-    return lemma, synset_id
+    return [(form, synset_id) for form in dict.fromkeys((lemma, spelt(full_spelling(word))))]
 
 
-def write_lemmas(lemmas: Lemmas) -> bytes:
+def read_credits(text: str) -> tuple[str, ...]:
+    """The comments that open a file, where a wordnet names its makers and its licence."""
+    lines = filter(None, map(str.strip, text.split("\n")))
+    return tuple(takewhile(lambda line: line[0] == "#" and not _SYNSET.search(line), lines))
+
+
+def write_lemmas(lemmas: Lemmas, credits: Iterable[str] = ()) -> bytes:
     quoted = ((lemma.replace('"', '""'), synset_id) for lemma, synset_id in lemmas)
-    return "".join(f'{synset_id}\tlemma\t"{lemma}"\n' for lemma, synset_id in quoted).encode()
+    rows = (f'{synset_id}\tlemma\t"{lemma}"' for lemma, synset_id in quoted)
+    return "".join(f"{line}\n" for line in (*credits, *rows)).encode()

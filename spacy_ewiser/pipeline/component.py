@@ -1,6 +1,8 @@
 """The `ewiser` pipe."""
 
-from collections.abc import Callable, Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ from spacy.tokens import Doc, Token
 from spacy.training import Example, validate_examples
 from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy, torch2xp, xp2torch
 
-from ..bundle import Bundle, model_folder
+from ..bundle import MANIFEST_FILE, Bundle, check_replaceable, model_folder
 from ..encoders.checkpoint import EncoderSpec
 from ..errors import ModelError, SettingError
 from ..explanation import Explanation, explain_unit
@@ -22,14 +24,16 @@ from ..inventory.omw import lemmas_of
 from ..languages import ENGLISH
 from ..reading import Reading
 from ..settings import Settings
-from ..threads import one_torch_thread
+from ..torch_state import own_randomness, own_state
 from ..words import pack
 from . import records, restarting, upstream
 from .docs import on_tokens, on_words, reference_labels, select
-from .model import Passage, Runtime, install
+from .model import Address, Passage, Runtime, install
+from .tokenising import split_as_if_composed
 
 _PASSAGE_WORDS = 2000  # a long doc is read a passage at a time, which bounds the memory
 _TOK2VEC_FILE = "tok2vec"
+_loading = threading.RLock()
 
 
 class Ewiser(TrainablePipe):
@@ -53,15 +57,16 @@ class Ewiser(TrainablePipe):
                 "`lexicon` is for other languages than English. Give the language, as in "
                 "spacy.blank('es') or --lang es. To add English words, use `ewiser add-senses`."
             )
-        upstream.listen(nlp)
+        upstream.listen(split_as_if_composed(nlp))
 
     @property
     def runtime(self) -> Runtime:
         if self.model.attrs["runtime"] is None:
-            with one_torch_thread():  # also a lock, so that only one thread loads
+            with _loading, own_state():
                 if self.model.attrs["runtime"] is None:
-                    bundle = Bundle.load(model_folder(self.source, self.nlp.lang or ""))
-                    self._install(bundle, self.settings.lexicon_files)
+                    folder = model_folder(self.source, self.nlp.lang or "")
+                    address, bundle = Address.of(folder), Bundle.load(folder)
+                    self._install(bundle, address, self.settings.lexicon_files)
         return self.model.attrs["runtime"]
 
     @property
@@ -72,21 +77,23 @@ class Ewiser(TrainablePipe):
     def tok2vec(self) -> Model | None:
         return self.model.layers[0] if self.model.layers else None
 
-    def _install(self, bundle: Bundle, lexicon_files: Sequence[str] = ()) -> None:
+    def _install(
+        self, bundle: Bundle, address: Address | None = None, lexicon_files: Sequence[str] = ()
+    ) -> None:
         """A bundle keeps the lexicon that it is given, so a saved pipeline needs no files."""
         language, synsets = self.nlp.lang or "", bundle.heads.senses.index
         bundle.check_language(language)
         lacks_lexicon = language != ENGLISH and not (bundle.lemmas or self.settings.top_k)
         if lexicon_files or lacks_lexicon:
-            lemmas = lemmas_of(language, self.settings.lexicon_files, synsets.synset_rows)
-            bundle = replace(bundle, languages=(language,), lemmas=lemmas)
-        install(self.model, bundle, self.encoder, self.settings)
+            lemmas, credits = lemmas_of(language, self.settings.lexicon_files, synsets.synset_rows)
+            bundle = replace(bundle, languages=(language,), lemmas=lemmas, credits=credits)
+        install(self.model, bundle, self.encoder, self.settings, address)
 
     def predict(self, docs: Iterable[Doc]) -> list[list[Reading]]:
         """For each doc, readings that cover each of its tokens once."""
         upstream.listen(self.nlp)
         docs = list(docs)
-        parts = list(map(self._passages, docs, self._token_vectors(docs)))
+        parts = list(map(self._passages, docs, self._token_vectors(docs), strict=False))
         output = self.model.predict([passage for passages, _ in parts for passage in passages])
         by_passage = iter(output.readings)
         for passages, readings in parts:
@@ -96,7 +103,7 @@ class Ewiser(TrainablePipe):
 
     def set_annotations(self, docs: Iterable[Doc], scores: Sequence[list[Reading]]) -> None:
         for doc, readings in zip(docs, scores, strict=True):
-            records.write(doc, readings, self.runtime.disambiguator.index.added)
+            records.replace_all(doc, readings, self.runtime.disambiguator.index.added)
 
     def _token_vectors(self, docs: list[Doc]) -> list[Any]:
         """For each doc, what the `tok2vec` layer makes of it; None if there is no such layer."""
@@ -143,12 +150,14 @@ class Ewiser(TrainablePipe):
 
     def explain(self, token: Token) -> Explanation:
         """Read the token's passage again, and show how each of its candidates scored."""
+        upstream.listen(self.nlp)
+        upstream.run_again(self.nlp, token.doc)
         passages, left_out = self._passages(token.doc, *self._token_vectors([token.doc]))
         for passage, vectors in self.runtime.encoded(
             [p for p in passages if token.i in p.positions]
         ):
             disambiguator, word = self.runtime.disambiguator, passage.positions.index(token.i)
-            with one_torch_thread():
+            with own_state():
                 scores = disambiguator.score(passage.words, vectors, passage.settings)
                 readings = disambiguator.readings(scores, passage.settings)
                 reading = next(reading for reading in readings if word in reading.tokens)
@@ -171,15 +180,24 @@ class Ewiser(TrainablePipe):
 
         For another `encoder`, or for a `tok2vec`, the networks start afresh.
         """
-        self.nlp = nlp or self.nlp
+        self.nlp = split_as_if_composed(nlp or self.nlp)
         upstream.listen(self.nlp)
         bundle, docs = self.runtime.bundle, (example.predicted for example in get_examples())
         if self.tok2vec and encoder:
             raise SettingError(f"Give {self.name} a `tok2vec` or an `encoder`, not both.")
-        if self.tok2vec:
-            self._install(restarting.on_layer(bundle, self.tok2vec, docs))
-        elif encoder:
-            self._install(restarting.on_encoder(bundle, encoder, docs))
+        with self._training():
+            if self.tok2vec:
+                self._install(restarting.on_layer(bundle, self.tok2vec, docs))
+            elif encoder:
+                self._install(restarting.on_encoder(bundle, encoder, docs))
+
+    @contextmanager
+    def _training(self) -> Iterator[None]:
+        """Random numbers follow the host's seed, and are not drawn from its generator."""
+        self.runtime.updates += 1
+        seed = (torch.initial_seed() * 1_000_003 + self.runtime.updates) % 2**63
+        with own_state(pool=True), own_randomness(seed):
+            yield
 
     def update(
         self,
@@ -194,10 +212,17 @@ class Ewiser(TrainablePipe):
         validate_examples(examples, "Ewiser.update")
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
+        if any(len(example.predicted) for example in examples):
+            set_dropout_rate(self.model, drop)
+            self.runtime.address = None
+            with self._training():
+                losses[self.name] += self._backpropagate(examples)
+                if sgd:
+                    self.finish_update(sgd)
+        return losses
+
+    def _backpropagate(self, examples: list[Example]) -> float:
         docs = [example.predicted for example in examples]
-        if not any(map(len, docs)):
-            return losses
-        set_dropout_rate(self.model, drop)
         tables: list[Any] = [None] * len(docs)
         if self.tok2vec:
             arrays, backprop_tok2vec = self.tok2vec.begin_update(docs)
@@ -213,17 +238,16 @@ class Ewiser(TrainablePipe):
         if self.tok2vec:
             gradients = (torch.zeros_like(t) if t.grad is None else t.grad for t in tables)
             backprop_tok2vec(list(map(torch2xp, gradients)))
-        if sgd:
-            self.finish_update(sgd)
-        losses[self.name] += output.loss
-        return losses
+        return output.loss
 
     def _files(self) -> dict[str, bytes]:
         layer = {_TOK2VEC_FILE: self.tok2vec.to_bytes()} if self.tok2vec else {}
         return self.runtime.bundle.to_files() | layer
 
-    def _restore(self, bundle: Bundle, read: Callable[[str], bytes]) -> "Ewiser":
-        self._install(bundle)
+    def _restore(
+        self, bundle: Bundle, read: Callable[[str], bytes], address: Address | None = None
+    ) -> Ewiser:
+        self._install(bundle, address)
         if self.tok2vec:
             self.tok2vec.from_bytes(read(_TOK2VEC_FILE))
         return self
@@ -231,20 +255,21 @@ class Ewiser(TrainablePipe):
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return srsly.msgpack_dumps(self._files())
 
-    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "Ewiser":
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Ewiser:
         try:
             files: Any = dict(srsly.msgpack_loads(bytes_data))
         except (ValueError, TypeError) as error:
             raise ModelError("The model's bytes are cut off or damaged. Save it again.") from error
-        with one_torch_thread():
+        with own_state():
             bundle = Bundle.from_files(files.__getitem__, "the given bytes")
             return self._restore(bundle, files.__getitem__)
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        if Path(path, MANIFEST_FILE).exists():
+            check_replaceable(Path(path))
         write_together(Path(path), self._files())
 
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Ewiser":
-        with one_torch_thread():
-            return self._restore(
-                Bundle.load(Path(path)), lambda name: Path(path, name).read_bytes()
-            )
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Ewiser:
+        with own_state():
+            address, bundle = Address.of(Path(path)), Bundle.load(Path(path))
+            return self._restore(bundle, lambda name: Path(path, name).read_bytes(), address)

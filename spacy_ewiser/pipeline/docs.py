@@ -102,7 +102,7 @@ def labelled_doc(nlp: Language, document: Document, key_synsets: Mapping[str, st
             labels.append(Reading.label(tokens, [key_synsets[key] for key in keys], keys[0]))
         else:
             labels.append(Reading(tokens, reason=unit.reason or UNLABELLED))
-    records.write(doc, labels)
+    records.replace_all(doc, labels)
     return doc
 
 

@@ -1,6 +1,10 @@
 """The token extensions. Each is a view of the token's stored record."""
 
-from spacy.tokens import Token
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
+
+from spacy.tokens import Doc, Token
 
 from ..inventory.synset import Synset
 from ..reading import Reading
@@ -19,7 +23,7 @@ def synset_id(token: Token) -> str | None:
 
 def set_synset_id(token: Token, value: str) -> None:
     """Label a token, for training or scoring."""
-    records.write(token.doc, [Reading.label([token.i], [Synset(value).id])])
+    records.replace_one(token, Reading.label([token.i], [Synset(value).id]))
 
 
 def synset(token: Token) -> Synset | None:
@@ -56,12 +60,7 @@ def ili(token: Token) -> str | None:
 
 def sense_tokens(token: Token) -> list[Token] | None:
     record = _chosen(token)
-    if record is None:
-        return None
-    doc, wanted = token.doc, {token.idx + offset for offset in record.offsets}
-    # A token has at least one character, so the offsets bound the distance in tokens.
-    nearby = doc[max(0, token.i + record.offsets[0]) : token.i + record.offsets[-1] + 1]
-    return [other for other in nearby if other.idx in wanted]
+    return records.partners(token, record) if record else None
 
 
 def no_sense_reason(token: Token) -> str | None:
@@ -73,8 +72,23 @@ _GETTERS = (synset, sense_key, sense_prob, senses, supersense, ili, sense_tokens
 NAMES = (synset_id.__name__, *(getter.__name__ for getter in _GETTERS))
 
 
+def _for_json(getter: Callable[[Token], Any], doc: Doc) -> list[Any]:
+    """`Doc.to_json` calls a doc's getters, and then takes only those token values that are stored.
+
+    So this one stores them, afresh each time, where it looks.
+    """
+    data, name, values = cast(dict, doc.user_data), getter.__name__, list(map(getter, doc))
+    for key in [key for key in data if type(key) is tuple and key[:2] == ("._.", name)]:
+        del data[key]
+    pairs = zip(doc, values, strict=True)
+    data.update({("._.", name, token.idx, None): v for token, v in pairs if v is not None})
+    return values
+
+
 def register() -> None:
-    Token.set_extension(records.EXTENSION, default=None, force=True)
+    Token.set_extension(records.EXTENSION, getter=records.read, force=True)
     Token.set_extension("synset_id", getter=synset_id, setter=set_synset_id, force=True)
     for getter in _GETTERS:
         Token.set_extension(getter.__name__, getter=getter, force=True)
+    for plain in (synset_id, sense_key, sense_prob, supersense, ili, no_sense_reason):
+        Doc.set_extension(plain.__name__, getter=partial(_for_json, plain), force=True)

@@ -2,23 +2,25 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from multiprocessing.context import get_spawning_popen
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from thinc.api import Model, PyTorchShim, get_torch_default_device
 
-from ..bundle import Bundle
+from ..bundle import MANIFEST_FILE, Bundle
 from ..disambiguator import Disambiguator
 from ..encoders.encoder import Encoder
-from ..errors import SettingError
+from ..errors import ModelError, SettingError
 from ..heads.transfer import for_language
 from ..inventory.foreign import ForeignLexicon
 from ..ranker import Ranker
 from ..reading import Reading
 from ..settings import Settings
 from ..supervision import judged_match_rows, sense_rows, tag_rows
-from ..threads import one_torch_thread
+from ..torch_state import own_state
 from ..words import Words
 
 
@@ -37,17 +39,65 @@ class Output(NamedTuple):
     loss: float  # against the passages' labels, when training
 
 
-@dataclass(frozen=True)
+class Address(NamedTuple):
+    """Where a model was read from, and what the folder held then."""
+
+    folder: Path
+    manifest: bytes
+
+    @classmethod
+    def of(cls, folder: Path) -> Address:
+        file = folder / MANIFEST_FILE
+        return cls(folder.resolve(), file.read_bytes() if file.exists() else b"")
+
+    @property
+    def is_current(self) -> bool:
+        return Address.of(self.folder) == self
+
+
+@dataclass
 class Runtime:
     bundle: Bundle
     disambiguator: Disambiguator
     encoder: Encoder | None  # None if the model has a `tok2vec`
+    settings: Settings
+    address: Address | None  # None once the weights are not the folder's
+    updates: int = 0
 
     def encoded(self, passages: Sequence[Passage]) -> Iterator[tuple[Passage, Any]]:
         lacking = (p.words for p in passages if p.vectors is None)
         own = self.encoder.encode(lacking) if self.encoder else iter(())
         for passage in passages:
             yield passage, next(own) if passage.vectors is None else passage.vectors
+
+
+class _SenseModel(Model):
+    """It pickles as its files. A worker process gets only their address, if they have one."""
+
+    def __reduce__(self) -> tuple:
+        runtime: Runtime | None = self.attrs["runtime"]
+        if runtime is None:
+            return build_model, tuple(self.layers)
+        bundle, address = runtime.bundle, runtime.address
+        by_address = get_spawning_popen() and address and address.is_current
+        lexicon = {name: getattr(bundle, name) for name in ("languages", "lemmas", "credits")}
+        stored = (address, lexicon) if by_address else bundle.to_files()
+        encoder = runtime.encoder.spec.name if runtime.encoder else None
+        return build_model, tuple(self.layers), (stored, encoder, runtime.settings)
+
+    def __setstate__(self, state: tuple) -> None:
+        stored, encoder, settings = state
+        with own_state():
+            if isinstance(stored, dict):
+                install(
+                    self, Bundle.from_files(stored.__getitem__, "the pickle"), encoder, settings
+                )
+                return
+            address, lexicon = stored
+            bundle = replace(Bundle.load(address.folder), **lexicon)
+            if not address.is_current:
+                raise ModelError(f"The model in {address.folder} changed while it was in use.")
+            install(self, bundle, encoder, settings, address)
 
 
 def build_model(tok2vec: Model | None = None) -> Model[Sequence[Passage], Output]:
@@ -57,10 +107,16 @@ def build_model(tok2vec: Model | None = None) -> Model[Sequence[Passage], Output
     """
     layers = {"tok2vec": tok2vec} if tok2vec else {}
     attrs = {"runtime": None, "dropout_rate": 0.0}
-    return Model("ewiser", _forward, attrs=attrs, layers=[*layers.values()], refs={**layers})
+    return _SenseModel("ewiser", _forward, attrs=attrs, layers=[*layers.values()], refs={**layers})
 
 
-def install(model: Model, bundle: Bundle, encoder: str | None, settings: Settings) -> None:
+def install(
+    model: Model,
+    bundle: Bundle,
+    encoder: str | None,
+    settings: Settings,
+    address: Address | None = None,
+) -> None:
     device = get_torch_default_device()
     own = None
     if not model.layers:
@@ -68,7 +124,8 @@ def install(model: Model, bundle: Bundle, encoder: str | None, settings: Setting
         own = Encoder(spec, settings.precision, str(device), settings.threads)
     model.shims[:] = [PyTorchShim(bundle.heads, device=device)]
     bundle.heads.to(device)
-    model.attrs["runtime"] = Runtime(bundle, disambiguator_of(bundle, settings.top_k), own)
+    reader = disambiguator_of(bundle, settings.top_k)
+    model.attrs["runtime"] = Runtime(bundle, reader, own, settings, address)
 
 
 def disambiguator_of(bundle: Bundle, top_k: int | None = None) -> Disambiguator:
@@ -92,7 +149,7 @@ def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple
     readings: list[list[Reading]] = [[] for _ in passages]
     encoded = runtime.encoded([passages[number] for number in order])
     for number, (passage, vectors) in zip(order, encoded, strict=True):
-        with one_torch_thread():
+        with own_state():
             readings[number] = runtime.disambiguator.read(passage.words, vectors, passage.settings)
     return Output(readings, 0.0), lambda _: None
 
@@ -113,4 +170,4 @@ def _loss(runtime: Runtime, passages: Sequence[Passage], drop: float) -> torch.T
         tables.append([rows.over(vectors) if is_tuned else rows for rows in kinds])
     joined = (type(parts[0]).concatenate(parts) for parts in zip(*tables, strict=True))
     losses = (runtime.disambiguator.heads.loss(rows, drop) for rows in joined if len(rows))
-    return sum(losses, torch.zeros((), requires_grad=True))
+    return sum(losses, torch.zeros((), dtype=torch.float32, requires_grad=True))

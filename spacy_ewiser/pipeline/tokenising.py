@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from bisect import bisect_left
+from functools import partial
 from itertools import accumulate, pairwise
 
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 _RUN = 400  # characters
@@ -18,14 +20,23 @@ def tokenised(nlp: Language, text: str) -> Doc:
     text = _SURROGATE.sub("\ufffd", text)  # half of an emoji, which spaCy cannot store
     runs = _LONG_RUN.finditer(text)
     cuts = [cut for run in runs for cut in range(run.start() + _RUN, run.end(), _RUN)]
-    parts = [_as_if_composed(nlp, text[a:b]) for a, b in pairwise([0, *cuts, len(text)])]
+    parts = [nlp.make_doc(text[a:b]) for a, b in pairwise([0, *cuts, len(text)])]
     return Doc.from_docs(parts, ensure_whitespace=False) if cuts else parts[0]
 
 
+def split_as_if_composed(nlp: Language) -> Language:
+    """Have `nlp` split decomposed (NFD) text where it splits the same text composed.
+
+    spaCy's rules do not take a letter with a separate accent for a letter, so "café." stays whole.
+    """
+    vars(nlp).setdefault("make_doc", partial(_as_if_composed, nlp))
+    return nlp
+
+
 def _as_if_composed(nlp: Language, text: str) -> Doc:
-    """spaCy's rules do not take a letter with a separate accent for a letter."""
-    composed = unicodedata.normalize("NFC", text)
-    doc = nlp.make_doc(composed)
+    has_rules = isinstance(nlp.tokenizer, Tokenizer) and isinstance(text, str)
+    composed = unicodedata.normalize("NFC", text) if has_rules else text
+    doc = type(nlp).make_doc(nlp, composed)
     if composed == text:
         return doc
     # Both forms are equally long once they are decomposed.
@@ -35,7 +46,13 @@ def _as_if_composed(nlp: Language, text: str) -> Doc:
     tokens = [text[start:end] for start, end in bounds]
     spaces = [token.endswith(" ") and not token.isspace() for token in tokens]
     words = [token[:-1] if space else token for token, space in zip(tokens, spaces, strict=True)]
-    return Doc(nlp.vocab, words, spaces)
+    written = Doc(nlp.vocab, words, spaces)
+    # The tokenizer's special cases have set some.
+    return (
+        written.from_array(["NORM"], doc.to_array(["NORM"]))
+        if len(written) == len(doc)
+        else written
+    )
 
 
 def _decomposed_length(text: str) -> int:

@@ -1,8 +1,8 @@
 """Take activations from a spacy-transformers pipe that has the model's own encoder.
 
 That pipe keeps only its last layer, and all layers would cost 50 KB a token. So its `predict`
-is wrapped: the wrapper records the layers, pools them at once, and leaves one vector a token
-on the doc. Only the pipe that made some activations knows whose they are, so it checks there.
+is wrapped: the wrapper records the layers, pools them at once, and keeps one vector a token
+for the doc. Only the pipe that made some activations knows whose they are, so it checks there.
 """
 
 import threading
@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -20,9 +21,8 @@ from thinc.api import to_numpy
 from ..encoders.checkpoint import EncoderSpec, fingerprint
 from ..ragged import mean_rows
 
-
-def _key(spec: EncoderSpec) -> str:
-    return f"ewiser vectors {spec.fingerprint} {spec.layers}"
+# Beside the docs and not on them, so that nothing is stored with a doc that no component reads.
+_vectors: WeakKeyDictionary[Doc, dict[EncoderSpec, np.ndarray]] = WeakKeyDictionary()
 
 
 def listen(nlp: Language) -> None:
@@ -34,9 +34,16 @@ def listen(nlp: Language) -> None:
                 pipe.predict = _Tap(nlp, pipe)  # type: ignore[attr-defined]
 
 
+def run_again(nlp: Language, doc: Doc) -> None:
+    """Have the pipes that serve a component encode a doc once more. The doc stays as it is."""
+    for _, pipe in nlp.pipeline:
+        if isinstance(tap := getattr(pipe, "predict", None), _Tap) and tap.served():
+            tap([doc])
+
+
 def take_vectors(doc: Doc, spec: EncoderSpec, tokens: list[int]) -> np.ndarray | None:
     """The vectors of `tokens`, if a pipe left some that cover them all."""
-    vectors = doc.user_data.pop(_key(spec), None)
+    vectors = _vectors.get(doc, {}).pop(spec, None)
     if vectors is None or len(vectors) != len(doc):
         return None
     vectors = vectors[tokens]
@@ -50,12 +57,7 @@ class _Tap:
 
     def __call__(self, docs: Iterable[Doc]) -> Any:
         docs = list(docs)
-        module: Any = getattr(self.pipe.model, "transformer", None)
-        specs = [
-            spec
-            for spec in (self._wanted() if module is not None else ())
-            if fingerprint(module, spec.depth) == spec.fingerprint
-        ]
+        module, specs = getattr(self.pipe.model, "transformer", None), self.served()
         with _recording(module, {layer for spec in specs for layer in spec.layers}) as states:
             batch = type(self.pipe).predict(self.pipe, docs)
         for spec in specs if states else ():
@@ -63,8 +65,14 @@ class _Tap:
             parts = spans.split([len(data.wordpieces.lengths) for data in batch.doc_data])
             for doc, data, part in zip(docs, batch.doc_data, parts, strict=True):
                 pieces, lengths = to_numpy(data.align.dataXd).ravel(), to_numpy(data.align.lengths)
-                doc.user_data[_key(spec)] = mean_rows(part.flatten(0, 1).numpy(), pieces, lengths)
+                table = mean_rows(part.flatten(0, 1).numpy(), pieces, lengths)
+                _vectors.setdefault(doc, {})[spec] = table
         return batch
+
+    def served(self) -> list[EncoderSpec]:
+        module: Any = getattr(self.pipe.model, "transformer", None)
+        wanted = () if module is None else self._wanted()
+        return [spec for spec in wanted if fingerprint(module, spec.depth) == spec.fingerprint]
 
     def _wanted(self) -> set[EncoderSpec]:
         """The encoders of the enabled components that come after this pipe."""

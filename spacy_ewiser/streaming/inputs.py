@@ -6,13 +6,14 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
+
+from ..files import GZIP_START, suffix
 
 STANDARD_INPUT = "-"
 KINDS = ("text", "jsonl", "conllu", "xml")
-_SUFFIX_KINDS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".conllu": "conllu", ".xml": "xml"}
-_GZIP_START = b"\x1f\x8b"
+_SUFFIX_KINDS = {".xml": "xml"} | dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl")
+_SUFFIX_KINDS |= dict.fromkeys((".conllu", ".conll"), "conllu")
 
 
 class Input(NamedTuple):
@@ -36,12 +37,8 @@ class Input(NamedTuple):
             stored: Any = (
                 sys.stdin.buffer if is_piped else stack.enter_context(open(self.name, "rb"))
             )
-            is_gzip = stored.peek(2).startswith(_GZIP_START)
+            is_gzip = stored.peek(2).startswith(GZIP_START)
             yield stored, stack.enter_context(gzip.open(stored)) if is_gzip else stored
-
-
-def suffix(name: str | Path) -> str:
-    return Path(str(name).lower().removesuffix(".gz")).suffix
 
 
 def inputs(names: Sequence[str], kind: str | None) -> Iterator[Input]:

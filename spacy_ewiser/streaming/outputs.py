@@ -99,7 +99,7 @@ def resumable(
         shards.check_replaceable(path)
     work = path.with_name(f".{path.name}.partial")
     results_file, rejects_file, state_file = (work / n for n in ("output", "rejects", "state.json"))
-    with _locked(work, path):
+    with _locked(work, state_file, path):
         if restart:
             state_file.unlink(missing_ok=True)
         try:
@@ -122,21 +122,28 @@ def resumable(
             raise RunError(
                 f"Cannot write {path} ({error.strerror}). Make room, and run the command again."
             ) from error
-        finally:
-            if not state_file.exists():
-                shutil.rmtree(work, ignore_errors=True)
 
 
 @contextmanager
-def _locked(work: Path, path: Path) -> Iterator[None]:
+def _locked(work: Path, state_file: Path, path: Path) -> Iterator[None]:
+    """Afterwards `work` is removed, unless it has a state to resume from."""
     work.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = FileLock(lock_file := work / "lock", timeout=0)
     try:
-        with FileLock(work / "lock", timeout=0):
-            yield
-    except Timeout as error:
-        if error.lock_file != str(work / "lock"):
-            raise
+        lock.acquire()
+    except Timeout:
         raise RunError(f"Another run is writing {path}. Wait for it, or stop it.") from None
+    try:
+        yield
+    finally:
+        is_over = not state_file.exists()
+        for leftover in set(work.iterdir()) - {lock_file} if is_over else ():
+            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+        lock.release()  # Windows does not remove a file that is open
+        if is_over:
+            with suppress(OSError):  # the next run has begun
+                lock_file.unlink(missing_ok=True)
+                work.rmdir()
 
 
 def _stored_state(
@@ -150,7 +157,7 @@ def _stored_state(
         )
     except FileNotFoundError:  # no run before, or one that was killed as it finished
         return State(setup)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         is_whole = False
     if not is_whole or state.format != _FORMAT:
         raise RunError(f"The unfinished run for {path} is damaged or another release's. {RESTART}")

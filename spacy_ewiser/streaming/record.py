@@ -22,7 +22,7 @@ class Record:
     number: int = 0  # among all of the run's records
     bytes_read: int = 0  # of all inputs, for the progress bar
 
-    def refused(self, fault: str) -> "Record":
+    def refused(self, fault: str) -> Record:
         return replace(self, fault=fault)
 
     @property

@@ -17,9 +17,9 @@ Result = TypeVar("Result")
 _AHEAD = 2  # batches a worker
 
 
-def mapped(
+def mapped[Batch, Result](
     function: Callable[[Batch], Result], batches: Iterable[Batch], workers: int
-) -> Generator[tuple[Batch, Result], None, None]:
+) -> Generator[tuple[Batch, Result]]:
     if workers == 1:
         yield from ((batch, function(batch)) for batch in batches)
         return

@@ -49,18 +49,18 @@ def calibrate(heads: Heads, rows: Rows) -> tuple[float, float]:
 
 def fit_topic_weights(heads: Heads, rows: SenseRows) -> tuple[float, float]:
     """`rows` are in the order of their text. Returns the second pass's loss and accuracy."""
-    table = _second_pass_table(heads, rows).double()
-    start = heads.topic_weights.double()
+    table = _second_pass_table(heads, rows)
+    start = heads.topic_weights.clone()
 
     def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
         weights = table.new_tensor(values).requires_grad_()
         penalty = _SHRINKAGE * (weights - start).square().sum()
         loss = candidate_loss(table @ weights, rows.candidates) + penalty
-        return loss.item(), torch.autograd.grad(loss, weights)[0].cpu().numpy()
+        return loss.item(), torch.autograd.grad(loss, weights)[0].cpu().numpy().astype(float)
 
     bounds = [(0.25, 4.0), *[(0.0, np.inf)] * FEATURES]
-    found = minimize(objective, start.cpu().numpy(), jac=True, bounds=bounds)
-    heads.topic_weights[:] = torch.from_numpy(found.x)
+    found = minimize(objective, start.tolist(), jac=True, bounds=bounds)
+    heads.topic_weights[:] = start.new_tensor(found.x)
     return found.fun, sense_accuracy(heads, rows)
 
 

@@ -102,7 +102,7 @@ def _examples(nlp: Language, index: Index, synsets: Iterable[Any]) -> Iterator[D
             if found := glosses.find_example_word(finder, selection.words, id_of(synset)):
                 place, key = found
                 tokens = [selection.positions[word] for word in place]
-                records.write(doc, [Reading.label(tokens, [id_of(synset)], key)])
+                records.replace_all(doc, [Reading.label(tokens, [id_of(synset)], key)])
                 yield doc
 
 

@@ -58,7 +58,7 @@ class Data:
         """Of the encoder that a model of these layers needs."""
         spec = self.encoder.spec
         return (
-            pinned(replace(spec, layers=self.layers, apart=False, fingerprint=""))
+            pinned(replace(spec, layers=self.layers, apart=False, fingerprint="", checksum=""))
             if spec.apart
             else spec
         )

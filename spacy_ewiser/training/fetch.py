@@ -3,19 +3,25 @@
 spaCy's own `assets` section is not run by a workflow, and cannot take a local folder.
 """
 
+import hashlib
 import json
 import os
+import re
 import shutil
 import urllib.request
+import zipfile
+import zlib
 from http.client import HTTPException
 from pathlib import Path
 
 from tqdm import tqdm
 
 from ..errors import CorpusError, first_line
-from ..files import replacing
+from ..files import read_bytes, replacing
+from ..inventory.nltk_wordnet import replacing_data
 
 _TIMEOUT_SECONDS = 60
+_NLTK_FOLDER = "nltk_data/corpora"
 
 
 def fetch(assets: Path) -> None:
@@ -28,14 +34,39 @@ def fetch(assets: Path) -> None:
         is_to_be_had = (local / path).is_file() if local else source["url"]
         if (assets / path).exists() or (source.get("optional") and not is_to_be_had):
             continue
-        with replacing(assets / path) as scratch:
+        is_nltks = source["folder"] == _NLTK_FOLDER
+        with (
+            replacing_data(assets / "nltk_data", file)
+            if is_nltks
+            else replacing(assets / path) as scratch
+        ):
+            origin = str(local / path) if local else source["url"].format(file=file)
             if local is None:
-                _download(source["url"].format(file=file), scratch)
+                _download(origin, scratch)
             elif (local / path).is_file():
                 shutil.copyfile(local / path, scratch)
             else:
                 raise CorpusError(f"{local} has no {path}. Lay it out as assets/sources.json says.")
-            scratch.chmod(0o644)  # NLTK refuses data that a group may write
+            wanted_checksum = source["files"][file]
+            if wanted_checksum and wanted_checksum != checksum(scratch, source.get("members", "")):
+                raise CorpusError(
+                    f"{origin} is damaged or has changed: its checksum is not that in sources.json."
+                )
+
+
+def checksum(path: Path, members: str) -> str:
+    """Of the content, since one archive can be packed in many ways: in a zip, of those `members`
+    that match the pattern.
+    """
+    if not members:
+        return hashlib.sha256(read_bytes(path)).hexdigest()
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = filter(re.compile(members).search, archive.namelist())
+            digests = sorted(hashlib.sha256(archive.read(name)).digest() for name in names)
+    except zipfile.BadZipFile, zlib.error:
+        return ""
+    return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
 def _download(url: str, path: Path) -> None:

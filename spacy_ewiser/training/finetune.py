@@ -18,6 +18,7 @@ from ..inventory.lexicon import Lexicon
 from ..inventory.multiwords import MultiwordFinder
 from ..pipeline import records
 from ..supervision import judged_match_rows, sense_rows
+from ..torch_state import own_randomness
 from .loop import Schedule, train_head
 from .vectors import encoded
 
@@ -39,10 +40,10 @@ def finetune(bundle: Bundle, docs: Iterable[Doc], encoder: Encoder) -> int:
     count = sum(map(len, senses))
     if not count:
         raise CorpusError("There is no label to learn from.")
-    torch.manual_seed(0)
-    adapt_senses(heads, SenseRows.concatenate(senses))
-    if sum(map(len, matches)):
-        _train(heads, heads.judge, MatchRows.concatenate(matches), _MULTIWORDS)
+    with own_randomness(0):
+        adapt_senses(heads, SenseRows.concatenate(senses))
+        if sum(map(len, matches)):
+            _train(heads, heads.judge, MatchRows.concatenate(matches), _MULTIWORDS)
     return count
 
 

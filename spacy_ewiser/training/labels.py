@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 from .. import ids
 from ..corpora.document import Unit
 from ..corpora.labels import Label, read_labels
+from ..files import suffix
 from ..inventory.index import Index
 from ..inventory.lexicon import Lexicon
 from ..inventory.multiwords import MultiwordFinder
@@ -39,7 +40,7 @@ class Labeller:
                 yield from self._stored(path)
                 continue
             for text, labels in read_labels(path):
-                doc = self._labelled(self.nlp.make_doc(text), labels, path.suffix.lower() == ".xml")
+                doc = self._labelled(self.nlp.make_doc(text), labels, suffix(path) == ".xml")
                 yield from [doc] if len(doc) else []
 
     def _stored(self, path: Path) -> Iterator[Doc]:
@@ -75,7 +76,9 @@ class Labeller:
                 taken |= dict.fromkeys(reading.tokens, reading)
             except _Unusable as fault:
                 self.report(f"{label.place}: {fault}.")
-        records.write(doc, on_tokens(dict.fromkeys(taken.values()), positions), self.index.added)
+        records.replace_all(
+            doc, on_tokens(dict.fromkeys(taken.values()), positions), self.index.added
+        )
         return doc
 
     def _reading(
@@ -86,7 +89,7 @@ class Labeller:
         if not label.names or not all(meanings):
             name = next((n for n, m in zip(label.names, meanings, strict=True) if not m), "")
             raise _Unusable(f"{name!r} is no sense key, synset name, offset or ILI id of the model")
-        lemma = ids.key_lemma(label.names[0]) if is_corpus else ""
+        lemma = ids.key_lemma(ids.plain_key(label.names[0])) if is_corpus else ""
         options = [(m.words, lexicon.candidates(list(m.entries))) for m in matches]
         options.append((covered, np.concatenate(lexicon.choices(form, lemma))))
         for place, candidates in options:

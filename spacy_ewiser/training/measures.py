@@ -54,7 +54,7 @@ class Measures:
         for path in sorted(self.assets.glob("multilingual/*/*.data.xml")):
             documents = raganato.read_corpus(path, answers.offset_keys(self.data.index))
             language = documents[0].language
-            lemmas = lemmas_of(language, (), self.data.index.synset_rows)
+            lemmas, _ = lemmas_of(language, (), self.data.index.synset_rows)
             reader = disambiguator_of(replace(bundle, languages=(language,), lemmas=lemmas))
             keys = answers.as_offset_keys(dict(self._answers(documents, reader)))
             figures[language] = (
@@ -71,7 +71,7 @@ class Measures:
         texts = self.data.encoded(docs)
         for document, doc, (words, _, vectors) in zip(documents, docs, texts, strict=True):
             found = reader.read(words, self.data.narrowed(vectors), Settings(**answers.GIVEN))
-            records.write(doc, on_tokens(found, select(doc).positions))
+            records.replace_all(doc, on_tokens(found, select(doc).positions))
             yield from answers.instance_answers(document, doc)
 
     @torch.inference_mode()

@@ -95,7 +95,7 @@ def _untrained(data: Data, config: Config) -> Bundle:
         mean, deviation = sample.mean(0, dtype=np.float32), sample.std(0, dtype=np.float32) + 1e-6
     synsets = first_synsets(data, config, Scaling(mean, deviation))
     spec = HeadSpec(width=len(mean), **with_tuples(config["heads"]))
-    heads = Heads(spec, data.index, synsets.vectors.clone(), synsets.scales.clone())
+    heads = Heads(spec, data.index, synsets.vectors.clone(), synsets.scales.clone()).randomised()
     heads.senses.load_state_dict(
         {"output.column_scales": synsets.column_scales, **synsets.network}, strict=False
     )

@@ -25,7 +25,7 @@ Encoded = tuple[Words, list[Reading], np.ndarray]
 
 def has_fast_bfloat16(device: str) -> bool:
     if device != "cpu":
-        return torch.cuda.is_bf16_supported()
+        return device.startswith("cuda") and torch.cuda.is_bf16_supported()
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 

@@ -6,7 +6,7 @@ from typing import IO
 
 from ...corpora.conllu import BrokenRow, Sentence, parse_sentence
 from ..record import MAX_RECORD, TOO_LONG, Record
-from .lines import BOM, numbered_lines, refused_unless_utf8
+from .lines import numbered_lines, refused_unless_utf8
 
 _PART = 10_000  # rows
 
@@ -42,7 +42,6 @@ def _blocks(stream: IO[str], source: str) -> Iterator[Record]:
     first = size = 0
     has_rows = False
     for number, line in numbered_lines(stream):
-        line = line.lstrip(BOM)
         if not line.strip() and (has_rows or not size):
             if 0 < size <= MAX_RECORD:
                 yield Record(source, first, "\n".join(lines))

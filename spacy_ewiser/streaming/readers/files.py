@@ -5,10 +5,10 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from gzip import BadGzipFile
-from typing import IO
 
 from ...corpora import raganato
 from ...errors import CorpusError, first_line
+from ...files import check_is_text
 from ..inputs import Input
 from ..record import Record
 from .conllu import read_conllu
@@ -16,22 +16,29 @@ from .jsonl import Fields, read_jsonl
 from .text import read_text
 
 
-def read_all(files: Iterable[Input], fields: Fields) -> Iterator[Record]:
+def read_all(files: Iterable[Input], fields: Fields, needs_instances: bool) -> Iterator[Record]:
     number = before = 0
     for file in files:
         with file.opened() as (stored, data):
             tell = stored.tell if file.is_file else int
-            for record in _with_file_faults(_read(data, file, fields), file.source):
+            for record in _with_file_faults(
+                _read(data, file, fields, needs_instances), file.source
+            ):
                 yield replace(record, number=number, bytes_read=before + tell())
                 number += 1
             before += tell()
 
 
-def _read(data: IO[bytes], file: Input, fields: Fields) -> Iterator[Record]:
+def _read(
+    data: io.BufferedReader, file: Input, fields: Fields, needs_instances: bool
+) -> Iterator[Record]:
     if file.kind == "xml":
         documents = raganato.read_documents(data, file.source)
+        if needs_instances:
+            raganato.check_instances(documents, file.source)
         yield from (Record(file.source, 0, repr(document), document) for document in documents)
         return
+    check_is_text(data.peek(1), file.source)
     text = io.TextIOWrapper(data, encoding="utf-8-sig", errors="surrogateescape")
     try:
         if file.kind == "jsonl":

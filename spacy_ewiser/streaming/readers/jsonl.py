@@ -6,7 +6,7 @@ from typing import IO, Any, NamedTuple
 
 from ...formats.plain import to_json
 from ..record import MAX_NESTING, MAX_RECORD, TOO_LONG, Record
-from .lines import BOM, numbered_lines, refused_unless_utf8
+from .lines import numbered_lines, refused_unless_utf8
 
 
 class Fields(NamedTuple):
@@ -20,7 +20,7 @@ def read_jsonl(stream: IO[str], source: str, fields: Fields) -> Iterator[Record]
     for number, line in numbered_lines(stream):
         if len(line) > MAX_RECORD:
             yield Record(source, number, "", fault=TOO_LONG)
-        elif written := line.lstrip(BOM).strip():
+        elif written := line.strip():
             try:
                 record = Record(source, number, line, *_parsed(written, fields))
             except ValueError as fault:

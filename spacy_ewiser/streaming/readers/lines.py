@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import IO
 
+from ...files import BOM, NOT_UTF8
 from ..record import MAX_RECORD, Record
 
-BOM = "\ufeff"  # also inside a file, where files were joined
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _SKIP = 50_000  # characters at a time
 
@@ -16,7 +16,7 @@ _SKIP = 50_000  # characters at a time
 def numbered_lines(stream: IO[str]) -> Iterator[tuple[int, str]]:
     """Of a line past the limit, only the start."""
     for number, line in enumerate(iter(partial(stream.readline, MAX_RECORD + 1), ""), start=1):
-        yield number, line.removesuffix("\n")
+        yield number, line.removesuffix("\n").lstrip(BOM)  # joined files have several
         while line and not line.endswith("\n"):
             line = stream.readline(_SKIP)
 
@@ -25,4 +25,4 @@ def refused_unless_utf8(record: Record) -> Record:
     if not (found := _UNDECODED.search(record.raw)):
         return record
     line = record.line + record.raw.count("\n", 0, found.start())
-    return replace(record, line=line, fault="not UTF-8. Save it as UTF-8.")
+    return replace(record, line=line, fault=NOT_UTF8)
