@@ -97,7 +97,7 @@ def tiny_model(tmp_path_factory, tiny_spec, tiny_index):
     vectors = space.embed(views)
     heads = Heads(
         HeadSpec(WIDTH, ("hypernym",), 16, 16, 8, 4, 0.5, 10), tiny_index, *quantise(vectors)
-    )
+    ).randomised()
     with torch.no_grad():
         heads.tagger.output.bias[[FUNCTION_TAG, NAME_TAG]] = -3
         heads.topic_weights[:] = torch.tensor([0.9, 1, 0.2, 0.2])
@@ -214,8 +214,10 @@ def lexicons(tmp_path_factory, monkeypatch):
     """NLTK has only a Spanish lexicon, in packages as it downloads them."""
     folder = tmp_path_factory.mktemp("omw")
     (folder / "corpora" / "extended_omw").mkdir(parents=True)
-    with zipfile.ZipFile(folder / "corpora" / "omw-1.4.zip", "w") as archive:
-        archive.writestr("omw-1.4/mcr/wn-data-spa.tab", SPANISH + "00000001-n\tlemma\tperdido\n")
+    with zipfile.ZipFile(folder / "corpora" / "omw-2.0.zip", "w") as archive:
+        archive.writestr("omw-2.0/mcr/wn-data-spa.tab", SPANISH + "00000001-n\tlemma\tperdido\n")
+    for path in (folder / "corpora", folder / "corpora" / "omw-2.0.zip"):
+        path.chmod(0o755)
     monkeypatch.setattr("nltk.data.path", [str(folder), *nltk.data.path])
     return folder
 

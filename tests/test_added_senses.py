@@ -102,3 +102,63 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path):
     (tmp_path / "saved").write_text(saved, encoding="utf-8-sig", newline="")
     (clean,), (found,) = (read_senses(tmp_path / name) for name in ("clean", "saved"))
     assert found[1:] == clean[1:] and found.place.endswith("line 4")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_command_keeps_the_work_of_another(tiny_model, tmp_path, monkeypatch, order):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny_model, "en")  # which stands in for the shipped model
+    spans = [{"start": 0, "end": 5, "label": "glass.n.02"}]
+    (tmp_path / "labels").write_text(json.dumps({"text": "glass", "spans": spans}))
+    (tmp_path / "senses").write_text(TABLE)
+    first, second = [["finetune", "labels"], ["add-senses", "senses"]][::order]
+    assert main([*first, "-o", "mine", "--model", "en"]) == main([*second, "-o", "mine"]) == 0
+    head = Bundle.load(tmp_path / "mine").heads.senses
+    assert len(head.index.added) == 3
+    assert head.sense_bias[head.index.senses(head.index.entry("glass", 0))].any()
+
+
+def test_another_programs_manifest_is_left_alone(tiny_model, tmp_path, capsys):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/manifest.json").write_text('{"name": "My app"}')
+    assert add(TABLE, tiny_model, tmp_path / "app") == 1
+    assert "is not a model" in capsys.readouterr().err
+    assert [file.read_text() for file in (tmp_path / "app").iterdir()] == ['{"name": "My app"}']
+
+
+def test_a_lemma_is_found_as_it_was_written(tiny_model, make_nlp, tmp_path):
+    lemmas = ["Moore’s law", "C#", "5G", "Wi‑Fi", "COVID-19", "iPhone", "C++", "A/B test", "401(k)"]
+    rows = (f"{lemma}\tn\tthing {number}\n" for number, lemma in enumerate(lemmas))
+    assert add("lemmas\tpos\tgloss\n" + "".join(rows), tiny_model, tmp_path / "model") == 0
+    nlp = make_nlp(source=str(tmp_path / "model"))
+    heads = nlp.get_pipe("ewiser").runtime.bundle.heads
+    heads.tagger.output.bias.data[-1], heads.judge.output.bias.data[:] = 20, -20  # all are names
+    for number, lemma in enumerate(lemmas):
+        for text in (f"We like {lemma} a lot", f"We like {lemma}."):
+            token = nlp(text)[2]
+            assert token._.synset and token._.synset.definition() == f"thing {number}", text
+            assert "".join(t.text_with_ws for t in token._.sense_tokens).strip(" .") == lemma
+
+
+@pytest.mark.parametrize(
+    ("table", "gloss", "examples", "unused"),
+    [
+        ('lemmas,pos,"source, year",gloss,notes\napp,n,me,a tool,no', "a tool", [], "'notes'"),
+        ("lemmas,pos,gloss,examples (optional)\napp,n,a tool,An app.", "a tool", ["An app."], ""),
+        ('lemmas\tpos\tgloss\napp\tn\t"tool", in short', '"tool", in short', [], ""),
+        ('lemmas\tpos\tgloss\napp\tn\t"a ""small""\ntool"', 'a "small" tool', [], ""),
+    ],
+)
+def test_columns_and_quotation_marks(tiny_model, tmp_path, capsys, table, gloss, examples, unused):
+    assert add(table, tiny_model, tmp_path / "model") == 0
+    (sense,) = Bundle.load(tmp_path / "model").heads.senses.index.added.values()
+    assert (sense.gloss, sense.examples) == (gloss, examples)
+    told = capsys.readouterr().err
+    assert unused in told and ("not used" in told) == bool(unused)
+
+
+@pytest.mark.parametrize("separator", "\t,")
+def test_an_unclosed_quote_does_not_take_the_next_row(tiny_model, tmp_path, capsys, separator):
+    table = 'lemmas,pos,gloss\napp,n,"a tool\ndisk,n,of 3.5"\n'.replace(",", separator)
+    assert add(table, tiny_model, tmp_path / "model") == 1
+    assert "line 2: a cell that starts with a quotation mark" in capsys.readouterr().err

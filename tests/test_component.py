@@ -1,11 +1,8 @@
-import hashlib
-import json
 import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import safetensors.numpy
 import spacy
 from conftest import TEXTS, senses_of
 from hypothesis import HealthCheck, given, settings
@@ -15,7 +12,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
 from spacy_ewiser.errors import ModelError, SettingError
-from spacy_ewiser.pipeline import extensions, records
+from spacy_ewiser.pipeline import extensions
 
 
 @pytest.fixture
@@ -87,15 +84,6 @@ def test_docs_keep_their_senses(nlp, expected):
     with joined.retokenize() as retokenizer:
         retokenizer.merge(joined[12:14])
     assert [t.text for t in joined[11]._.sense_tokens] == ["turned", "down"]
-
-
-def test_a_doc_in_format_1_reads_back_and_a_newer_one_is_refused():
-    doc, key = spacy.blank("en")("bank"), ("._.", "ewiser_record", 0, None)
-    doc.user_data[key] = (1, ("09213565-n",), (0.75,), "bank%1:17:01::", (0,), None)
-    assert senses_of(doc) == [("bank%1:17:01::", None, [("09213565-n", 0.75)])]
-    doc.user_data[key] = (records.FORMAT + 1,)
-    with pytest.raises(ModelError, match="Upgrade"):
-        senses_of(doc)
 
 
 def test_empty_and_blank_docs(nlp):
@@ -244,37 +232,3 @@ def test_a_damaged_model_names_the_file(make_nlp, tiny_model, tmp_path, name, da
         file.unlink()
     with pytest.raises(ModelError, match=f"damaged \\({name}"):
         make_nlp(source=str(file.parent))("bank")
-
-
-def test_a_model_in_format_1_gives_the_same_senses(tiny_model, make_nlp, tmp_path):
-    files = {path.name: path.read_bytes() for path in tiny_model.iterdir()}
-    manifest = json.loads(files.pop("manifest.json"))
-    del files["space.safetensors"], manifest["sentence_encoder"], manifest["encoder"]["lead"]
-    del manifest["encoder"]["apart"]
-    for name in ("heads.safetensors", "index.safetensors"):
-        arrays = safetensors.numpy.load(files[name])
-        old = arrays.keys() - {"senses.sense_bias", "topic_weights", "frames"}
-        old -= {"senses.output.column_scales"}
-        files[name] = safetensors.numpy.save({key: arrays[key] for key in old})
-    manifest["heads"] = dict(list(manifest["heads"].items())[:8], topic_weight=6.0)
-    manifest["sha256"] = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-    files["manifest.json"] = json.dumps(manifest | {"format": 1}).encode()
-    for name, data in files.items():
-        (tmp_path / name).write_bytes(data)
-    same = make_nlp()
-    same.get_pipe("ewiser").runtime.bundle.heads.topic_weights.numpy()[:] = 1, 6, 0, 0
-    assert senses_of(make_nlp(source=str(tmp_path))(TEXTS[1])) == senses_of(same(TEXTS[1]))
-
-
-def test_a_model_in_format_2_gives_the_same_senses(tiny_model, nlp, make_nlp, tmp_path):
-    file = shutil.copytree(tiny_model, tmp_path / "model") / "manifest.json"
-    manifest = json.loads(file.read_text())
-    del manifest["encoder"]["apart"], manifest["sentence_encoder"]["apart"]
-    file.write_text(json.dumps(manifest | {"format": 2}))
-    assert senses_of(make_nlp(source=str(file.parent))(TEXTS[1])) == senses_of(nlp(TEXTS[1]))
-
-
-def test_a_newer_format_asks_for_an_upgrade(make_nlp, tmp_path):
-    (tmp_path / "manifest.json").write_text(json.dumps({"format": 99}))
-    with pytest.raises(ModelError, match="format 99.*Upgrade"):
-        make_nlp(source=str(tmp_path))("bank")

@@ -1,9 +1,11 @@
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import spacy
 import torch
@@ -14,7 +16,7 @@ from transformers import AutoModel, AutoTokenizer, BertConfig, BertModel
 
 from spacy_ewiser.encoders import cache, onnx_graph
 from spacy_ewiser.encoders.backends import OnnxBackend, TorchBackend
-from spacy_ewiser.encoders.checkpoint import keep_copy
+from spacy_ewiser.encoders.checkpoint import keep_copy, pinned
 from spacy_ewiser.encoders.encoder import Encoder
 from spacy_ewiser.errors import EncoderError
 from spacy_ewiser.files import write_together
@@ -124,11 +126,45 @@ def test_an_interrupted_conversion_is_done_again(tiny_spec, empty_cache):
 
 
 @pytest.mark.parametrize("name", [cache.GRAPH_FILE, cache.TOKENIZER_FILE, "embeddings.bin"])
-def test_a_damaged_cache_names_its_folder(tiny_spec, empty_cache, name):
-    file = cache.converted(tiny_spec) / name
-    file.write_bytes(file.read_bytes()[:500])
-    with pytest.raises(EncoderError, match=f"Delete {file.parent}"):
-        next(Encoder(tiny_spec).encode(WORDS))
+@pytest.mark.parametrize("kept", [0.5, 1])
+def test_a_damaged_cache_is_converted_again(tiny_spec, empty_cache, name, kept):
+    wanted, file = next(Encoder(tiny_spec).encode(WORDS)), cache.converted(tiny_spec) / name
+    data = bytearray(file.read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 500] = bytes(500)
+    file.write_bytes(data[: int(kept * len(data))])
+    np.testing.assert_array_equal(next(Encoder(tiny_spec).encode(WORDS)), wanted)
+    assert len(file.read_bytes()) == len(data) and file.read_bytes() != data
+
+
+def test_no_pair_of_products_can_pass_16_bits(tiny_spec):
+    graph = onnx.load(cache.converted(tiny_spec) / cache.GRAPH_FILE).graph
+    tables = {table.name: onnx.numpy_helper.to_array(table) for table in graph.initializer}
+    weights = [tables[node.input[1]] for node in graph.node if "MatMulInteger" in node.op_type]
+    assert 2 * 255 * max(np.abs(table.astype(int)).max() for table in weights) < 2**15
+
+
+def test_one_changed_weight_is_refused(tiny_spec, tmp_path, empty_cache):
+    spec, folder = pinned(tiny_spec), shutil.copytree(tiny_spec.name, tmp_path / "copy")
+    module = AutoModel.from_pretrained(folder)
+    module.encoder.layer[0].output.dense.weight.data[0, 1] += 1
+    module.save_pretrained(folder)
+    Encoder(replace(tiny_spec, name=str(folder))).load()  # its samples are as they were
+    with pytest.raises(EncoderError, match="wrong checksum"):
+        Encoder(replace(spec, name=str(folder))).load()
+
+
+def test_the_hub_is_asked_for_the_pinned_revision_and_then_for_its_latest(tiny_spec, monkeypatch):
+    asked = []
+
+    def download(name, revision=None, **_):
+        asked.append(revision)
+        if revision:
+            raise OSError("not on this mirror")
+        return tiny_spec.name
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    Encoder(replace(tiny_spec, name="nobody/nothing", revision="abc"), "float32").load()
+    assert asked == ["abc", None]
 
 
 def test_other_weights_are_refused(tiny_spec, other_encoder, empty_cache):

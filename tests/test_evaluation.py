@@ -27,11 +27,11 @@ def test_calibration_error():
 def test_the_pipeline_scorer():
     predicted, reference = spacy.blank("en").pipe(["a b c d e f"] * 2)
     label = Reading.label
-    records.write(
+    records.replace_all(
         predicted, [label([0], ["y"]), label([1], ["x"]), label([3], ["x"]), label([4, 5], ["x"])]
     )
     truth = [label([0], ["x", "y"]), label([1, 2], ["z"]), Reading((3,), reason="name")]
-    records.write(reference, truth)
+    records.replace_all(reference, truth)
     scores = score_examples([Example(predicted, reference)])
     assert (scores["sense_f"], scores["has_sense_f"], scores["multiword_f"]) == (0.5, 0.8, 0)
 

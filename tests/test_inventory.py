@@ -1,4 +1,5 @@
 import copy
+import os
 import pickle
 import subprocess
 import sys
@@ -159,3 +160,41 @@ def test_definitions_are_nltks(wordnet):
 def test_the_entry_point_needs_no_import():
     code = "import spacy; spacy.blank('en').add_pipe('ewiser')"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_lemmas_are_safe_in_threads_and_pickle(wordnet):
+    synsets = list(map(Synset, shipped_index().synset_ids[::150]))
+    lemmas = [lemma for synset in synsets for lemma in synset.lemmas()]
+
+    def facts(lemma):
+        return lemma.count(), sorted(map(repr, lemma.derivationally_related_forms()))
+
+    wordnet._synset_offset_cache.clear()
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(facts, lemmas)) == [facts(lemma.nltk) for lemma in lemmas]
+    (bad,) = pickle.loads(pickle.dumps(Synset("01123148-a").lemmas()[0])).antonyms()
+    assert bad == wordnet.lemma("bad.a.01.bad") and type(bad.synset()) is Synset
+
+
+def test_a_failed_download_gives_nltks_reason(monkeypatch):
+    def refuse(*args, **kwargs):
+        raise PermissionError("refusing a proxied fetch")
+
+    monkeypatch.setattr(nltk_wordnet, "_reader", None)
+    monkeypatch.setattr(nltk_wordnet, "_find", lambda: None)
+    monkeypatch.setattr("nltk.downloader.Downloader._update_index", refuse)
+    with pytest.raises(WordNetError, match="refusing a proxied fetch"):
+        nltk_wordnet.shared_reader()
+
+
+def test_a_copy_is_readable_to_nltk_under_any_umask(tmp_path, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "wordnet.zip", "w") as archive:
+        archive.writestr("wordnet/README", "")
+    monkeypatch.setattr("nltk.data.path", [home := str(tmp_path / "nltk_data")])
+    monkeypatch.setattr("nltk.downloader.Downloader.default_download_dir", lambda _: home)
+    before = os.umask(0o002)
+    try:
+        nltk_wordnet.install(tmp_path / "wordnet.zip")
+    finally:
+        os.umask(before)
+    assert nltk_wordnet._find() is not None

@@ -15,8 +15,9 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from spacy_ewiser import Synset
 from spacy_ewiser.bundle import Bundle
-from spacy_ewiser.errors import CorpusError, SettingError
+from spacy_ewiser.errors import CorpusError, SettingError, WordNetError
 from spacy_ewiser.inventory import nltk_wordnet, omw
 from spacy_ewiser.inventory.foreign import ForeignLexicon
 from spacy_ewiser.inventory.paradigms import Paradigms
@@ -157,17 +158,19 @@ def test_it_is_fetched_on_first_use_or_copied(lexicons, tiny_index, tab, tmp_pat
     monkeypatch.setenv("EWISER_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("nltk.data.path", [str(tmp_path / "nltk")])
     monkeypatch.setattr(nltk_wordnet, "try_download", lambda package: None)
-    with pytest.raises(SettingError, match="cannot download omw-1.4 and extended_omw"):
+    with pytest.raises(SettingError, match="cannot download omw-2.0 and extended_omw"):
         omw.lemmas_of("es", (), tiny_index.synset_rows)
     monkeypatch.setattr(
-        nltk_wordnet, "try_download", lambda _: shutil.copytree(lexicons, tmp_path / "nltk")
+        nltk_wordnet,
+        "try_download",
+        lambda _: shutil.copytree(lexicons, tmp_path / "nltk", dirs_exist_ok=True),
     )
-    assert ("río", RIVER) in omw.lemmas_of("es", (), tiny_index.synset_rows)
+    assert ("río", RIVER) in omw.lemmas_of("es", (), tiny_index.synset_rows)[0]
     shutil.rmtree(tmp_path / "nltk")
     monkeypatch.delattr(nltk_wordnet, "try_download")
     tab(f"{RIVER}\thun:lemma\tfolyó\n", "wn-wikt-hun.tab")
     assert omw.keep_copies(tmp_path) == 1
-    assert omw.lemmas_of("hu", (), tiny_index.synset_rows) == [("folyó", RIVER)]
+    assert omw.lemmas_of("hu", (), tiny_index.synset_rows)[0] == [("folyó", RIVER)]
 
 
 def test_an_english_model_is_refused(tiny_model, make_nlp, tab, tmp_path):
@@ -254,3 +257,45 @@ def test_all_logits_are_the_candidates_own(tiny_model):
     head.output.column_scales.uniform_(0.5, 2)
     expected = queries @ head.output(np.arange(len(head.index))).T
     torch.testing.assert_close(head.all_logits(queries), expected)
+
+
+@pytest.mark.parametrize(
+    ("language", "lemmas", "typed"),
+    [
+        ("ar", ["عِلْم", "عَلَم"], "علم"),
+        ("ar", ["عِلْم", "عَلَم"], "عَلم"),
+        ("ar", ["إِنْسَان", "إنسـان"], "انسان"),
+        ("ar", ["كُرَة القَدَم", "كُرَةُ القَدَمِ"], "كرة القدم"),
+        ("he", ["סֵפֶר", "!סַפָּר"], "ספר"),
+        ("he", ["שֻׁלְחָן", "שׁוּלְחָן"], "שולחן"),
+        ("he", ["סִפּוּר", "סיפור"], "סיפור"),
+        ("he", ["בֹּקֶר", "בּוֹקֵר"], "בוקר"),
+        ("he", ["בֵּית-סֵפֶר", "בֵּית־סֵפֶר"], "בית ספר"),
+        ("es", ["número", "numeró"], "NUMERO"),
+    ],
+)
+def test_lemmas_that_differ_in_their_marks_are_all_reached(make_nlp, tab, language, lemmas, typed):
+    rows = (f"{s}\tlemma\t{lemma}\n" for s, lemma in zip((RIVER, RATE), lemmas, strict=True))
+    nlp = make_nlp(spacy.blank(language), lexicon=tab("".join(rows)))
+    assert {synset.id for synset, _ in nlp(typed)[0]._.senses} == {RIVER, RATE}
+
+
+def test_a_saved_lexicon_keeps_its_makers_credit(spanish, tmp_path):
+    spanish.to_disk(tmp_path / "first")
+    spacy.load(tmp_path / "first").to_disk(tmp_path / "second")
+    saved = (tmp_path / "second/ewiser/lexicon.tab").read_text()
+    assert saved.startswith(SPANISH.partition("\n")[0])
+
+
+def test_nltk_reads_the_package_that_we_fetch(wordnet, lexicons, monkeypatch):
+    fetched = []
+    monkeypatch.setattr(nltk_wordnet, "_reader", None)
+    monkeypatch.setattr(nltk_wordnet, "try_download", fetched.append)
+    (lexicons / "corpora/omw-2.0.zip").rename(lexicons / "later.zip")
+    if nltk_wordnet.package_path("omw-2.0") or nltk_wordnet.package_path("omw-1.4"):
+        pytest.skip("needs NLTK's data to lack the Open Multilingual Wordnet")
+    omw.download()
+    with pytest.raises(WordNetError, match="omw-2.0 is missing"):
+        Synset(RIVER).lemma_names("spa")
+    (lexicons / "later.zip").rename(lexicons / "corpora/omw-2.0.zip")
+    assert Synset(RIVER).lemma_names("spa") == ["río"] and set(fetched) == {"omw-2.0"}

@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import os
 import random
 import resource
 import shutil
@@ -126,3 +127,16 @@ def test_after_a_bad_record_the_file_may_be_mended(ewiser, command, tmp_path):
     ewiser(*command, tmp_path / "out.jsonl")
     assert "Resuming" in ewiser.messages
     assert contents(tmp_path / "out.jsonl") == contents(tmp_path / "whole.jsonl")
+
+
+def test_the_lock_file_is_closed_before_it_is_removed(ewiser, command, tmp_path, monkeypatch):
+    release, still_there = FileLock.release, []
+
+    def checked(lock, *args, **kwargs):
+        if lock.is_locked:
+            still_there.append(os.path.exists(lock.lock_file))
+        release(lock, *args, **kwargs)
+
+    monkeypatch.setattr(FileLock, "release", checked)
+    ewiser(*command, tmp_path / "out")
+    assert still_there and all(still_there) and len(list(tmp_path.iterdir())) == 2

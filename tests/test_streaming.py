@@ -18,11 +18,11 @@ from spacy.tokens import DocBin
 
 from spacy_ewiser.formats.plain import token_fields
 from spacy_ewiser.pipeline import options
-from spacy_ewiser.pipeline.tokenising import tokenised
+from spacy_ewiser.pipeline.tokenising import split_as_if_composed, tokenised
 from spacy_ewiser.streaming import annotator, shards
 from spacy_ewiser.streaming.readers import text as text_reader
 
-BLANK = spacy.blank("en")
+BLANK = split_as_if_composed(spacy.blank("en"))
 JSONL = "annotate", "--input-format", "jsonl", "--format", "jsonl"
 ANY_TEXT = st.lists(
     st.text(max_size=8) | st.sampled_from(["bank ", "interest rates", ". ", "\n", "\t", "_", "#"]),
@@ -71,7 +71,7 @@ def test_other_fields_are_kept_as_written(ewiser):
         (b'{"text": "caf\xe9"}', "not UTF-8"),
         (b'{"text": "", "tokens": ["a"]}', "--output-field"),
         (b'{"text": "", "a": ' + b"[" * 200 + b"]" * 200 + b"}", "200 levels"),
-        (b"[" * 2000, "200 levels"),
+        (b"[" * 1400 + b"]" * 1400, "200 levels"),
         (b'{"text": "' + b"a" * 9000 + b'"}', "characters for one record"),
     ],
     ids=range(8),

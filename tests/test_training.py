@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from copy import deepcopy
 from pathlib import Path
@@ -37,12 +38,14 @@ def labelled_docs():
     nlp, docs = spacy.blank("en"), []
     for text, labels in LABELS.items():
         docs.append(doc := nlp(text))
+        readings = []
         for label in filter(None, dict.fromkeys(labels)):
             tokens = tuple(i for i, other in enumerate(labels) if other == label)
             if label == ids.FUNCTION_WORD:
-                records.write(doc, [Reading((token,), reason=label) for token in tokens])
+                readings += [Reading((token,), reason=label) for token in tokens]
             else:
-                records.write(doc, [Reading.label(tokens, [label])])
+                readings.append(Reading.label(tokens, [label]))
+        records.replace_all(doc, readings)
     return docs
 
 
@@ -246,3 +249,31 @@ def test_a_schedule_trains_only_its_parts(tiny_model, tiny_index, part):
         "edges": {"output.edge_weights"},
         "biases": {"sense_bias"},
     }[part]
+
+
+def test_fitting_needs_no_float64_which_apples_gpu_lacks(project, tmp_path):
+    class Float32Only(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            assert function is not torch.Tensor.double
+            return function(*args, **kwargs or {})
+
+    with Float32Only():
+        assert main(["fit", *project, str(tmp_path / "model")]) == 0
+
+
+def test_an_asset_with_another_checksum_is_refused(tmp_path, monkeypatch, capsys):
+    sources = json.loads((ROOT / "assets" / "sources.json").read_text())
+    assert all(all(source["files"].values()) for source in sources if source["url"])
+    wanted = [source for source in sources if source["folder"] == "english"]
+    write_bytes(tmp_path / "assets/sources.json", json.dumps(wanted).encode())
+    for name in wanted[0]["files"]:
+        write_bytes(tmp_path / "copy/english" / name, XML.encode())
+    monkeypatch.setenv("EWISER_DATA", str(tmp_path / "copy"))
+    assert main(["fetch", str(tmp_path / "assets")]) == 1
+    assert "ALL.data.xml is damaged" in capsys.readouterr().err
+    assert not list(tmp_path.glob("assets/**/*.xml"))
+
+
+def test_the_project_depends_on_files_that_exist():
+    names = re.findall(r"(?:spacy_ewiser|configs)/[\w/.-]+", (ROOT / "project.yml").read_text())
+    assert names and [name for name in names if not (ROOT / name).exists()] == []

@@ -74,3 +74,15 @@ def test_a_doc_that_the_pipe_cut_short_is_encoded_again(after, tiny_spec, nlp):
     )
     text = "the bank of a river " * 150
     assert senses_of(both(text)) == senses_of(nlp(text))
+
+
+def test_explain_reads_what_the_doc_was_given(after, tiny_spec):
+    nlp = after(tiny_spec.name)
+    doc = nlp(TEXT)
+    found = {c.synset: c.probability for c in nlp.get_pipe("ewiser").explain(doc[4]).candidates}
+    assert found == pytest.approx(dict(doc[4]._.senses), abs=1e-6)
+
+
+def test_no_vectors_stay_on_a_doc_that_the_component_skips(after, tiny_spec):
+    doc = after(tiny_spec.name)(TEXT, disable=["ewiser"])
+    assert [key[1] for key in doc.user_data] == ["trf_data"]
