@@ -63,7 +63,7 @@ commands:
       - spacy_ewiser/heads/networks.py
       - spacy_ewiser/heads/senses.py
       - spacy_ewiser/heads/topic.py
-      - spacy_ewiser/supervision.py
+      - spacy_ewiser/wsd/rows.py
       - spacy_ewiser/training/calibration.py
       - spacy_ewiser/training/data.py
       - spacy_ewiser/training/loop.py
@@ -79,7 +79,7 @@ commands:
       - ${vars.step} evaluate training/model assets corpus training/metrics.json
     deps:
       - training/model
-      - spacy_ewiser/disambiguator.py
+      - spacy_ewiser/wsd/disambiguator.py
     outputs:
       - training/metrics.json
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import spacy
 from thinc.api import Config
 
-from spacy_ewiser.bundle import Bundle
 from spacy_ewiser.training.calibration import sense_accuracy
 from spacy_ewiser.training.data import Data
 from spacy_ewiser.training.train import checkpoint_files, fitted
+from spacy_ewiser.wsd.bundle import Bundle
 
 SETS = ("semcor-dev", "semeval2015", "masc-dev", "examples-dev")
 SENSES_ONLY = {"training.tagger.epochs": 0, "training.judge.epochs": 0}

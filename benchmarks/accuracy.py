@@ -17,8 +17,8 @@ from charts import chart
 from spacy_ewiser.corpora import raganato
 from spacy_ewiser.evaluation import answers, report
 from spacy_ewiser.inventory.index import shipped_index
-from spacy_ewiser.metrics import score_answers
 from spacy_ewiser.pipeline.docs import given_doc
+from spacy_ewiser.util.metrics import score_answers
 
 OWN_ENCODER = "FacebookAI/roberta-large"
 THRESHOLDS = (0.0, 0.3, 0.5, 0.7, 0.9)

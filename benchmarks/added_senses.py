@@ -14,19 +14,18 @@ from pathlib import Path
 import spacy
 from thinc.api import Config
 
-from spacy_ewiser import ids
-from spacy_ewiser.bundle import Bundle
-from spacy_ewiser.corpora.senses_file import SenseEntry
-from spacy_ewiser.disambiguator import Disambiguator
-from spacy_ewiser.inventory import nltk_wordnet
+from spacy_ewiser.adapt.add_senses import add_senses
+from spacy_ewiser.adapt.senses_file import SenseEntry
+from spacy_ewiser.inventory import ids, nltk_wordnet
 from spacy_ewiser.inventory.build import id_of
 from spacy_ewiser.inventory.index import Index
 from spacy_ewiser.inventory.lexicon import Lexicon
 from spacy_ewiser.inventory.multiwords import MultiwordFinder
-from spacy_ewiser.settings import Settings
-from spacy_ewiser.training.add_senses import add_senses
 from spacy_ewiser.training.data import DEFINITIONS, SUMMARIES, Data
 from spacy_ewiser.training.train import checkpoint_files, fitted
+from spacy_ewiser.wsd.bundle import Bundle
+from spacy_ewiser.wsd.disambiguator import Disambiguator
+from spacy_ewiser.wsd.settings import Settings
 
 HALF = 200
 

@@ -16,12 +16,12 @@ from pathlib import Path
 
 from accuracy import pipeline
 
-from spacy_ewiser import ids
 from spacy_ewiser.corpora import raganato
 from spacy_ewiser.corpora.masc import read_masc
 from spacy_ewiser.evaluation import answers, report
+from spacy_ewiser.inventory import ids
 from spacy_ewiser.inventory.index import shipped_index
-from spacy_ewiser.pipeline.docs import unit_tokens
+from spacy_ewiser.pipeline.docs import mention_tokens
 
 LABELS = 200
 INDEX = shipped_index()
@@ -29,15 +29,15 @@ INDEX = shipped_index()
 
 def split(documents):
     """Lines of JSONL, and for each other document the labels to score."""
-    units = [(d, u) for d in documents[::2] for u in d.units]
-    chosen = random.Random(0).sample(units, LABELS)
+    mentions = [(d, u) for d in documents[::2] for u in d.mentions]
+    chosen = random.Random(0).sample(mentions, LABELS)
     lines = []
     for document in documents[::2]:
         own = [u for d, u in chosen if d is document]
         spans = [{"start": u.spans[0][0], "end": u.spans[0][1], "label": u.keys} for u in own]
         lines.append(json.dumps({"text": document.text, "spans": spans}))
-    lemmas = {lemma_of(unit) for _, unit in chosen}
-    return lines, [(d, [u for u in d.units if lemma_of(u) in lemmas]) for d in documents[1::2]]
+    lemmas = {lemma_of(mention) for _, mention in chosen}
+    return lines, [(d, [u for u in d.mentions if lemma_of(u) in lemmas]) for d in documents[1::2]]
 
 
 def genre_of(assets, genre):
@@ -54,15 +54,15 @@ def finetuning_seconds(lines, folder):
     return time.perf_counter() - start
 
 
-def lemma_of(unit):
-    return unit.lemma, ids.key_pos(unit.keys[0])
+def lemma_of(mention):
+    return mention.lemma, ids.key_pos(mention.keys[0])
 
 
 def accuracy(docs, test):
     right = [
-        doc[tokens[0]]._.synset_id in map(INDEX.key_synsets.get, unit.keys)
-        for doc, (_, units) in zip(docs, test, strict=True)
-        for unit, tokens in zip(units, unit_tokens(doc, units), strict=True)
+        doc[tokens[0]]._.synset_id in map(INDEX.key_synsets.get, mention.keys)
+        for doc, (_, mentions) in zip(docs, test, strict=True)
+        for mention, tokens in zip(mentions, mention_tokens(doc, mentions), strict=True)
     ]
     return 100 * sum(right) / len(right), len(right)
 

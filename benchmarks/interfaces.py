@@ -21,12 +21,12 @@ from accuracy import OWN_ENCODER, pipeline
 from finetuning import finetuning_seconds, genre_of, split
 from speed import BASELINE_WORDS, baseline_job, processor, seconds
 
+from spacy_ewiser.annotate.annotator import FORMATS
 from spacy_ewiser.corpora import raganato
 from spacy_ewiser.evaluation import report
 from spacy_ewiser.inventory.index import shipped_index
 from spacy_ewiser.pipeline import extensions
 from spacy_ewiser.pipeline.docs import select
-from spacy_ewiser.streaming.annotator import FORMATS
 
 WORDS = 25_000
 WARM_UP = ["Load the model. " * 100] * 2

@@ -1,8 +1,8 @@
 """Word sense disambiguation for spaCy: `nlp.add_pipe("ewiser")`."""
 
 from . import registry
-from .errors import EwiserError
-from .formats.html import render
+from .annotate.writers.html import render
 from .inventory.synset import Synset
+from .util.errors import EwiserError
 
 __all__ = ["EwiserError", "Synset", "registry", "render"]

@@ -8,13 +8,13 @@ from spacy.language import Language
 from spacy.util import registry
 from thinc.api import Model
 
-from .errors import SettingError
-from .ids import UNIVERSAL_POS
+from .inventory.ids import UNIVERSAL_POS
 from .pipeline import extensions
 from .pipeline.component import Ewiser
 from .pipeline.model import build_model
 from .pipeline.scorer import score_examples
-from .settings import Settings
+from .util.errors import SettingError
+from .wsd.settings import Settings
 
 extensions.register()
 registry.architectures.register("spacy-ewiser.Ewiser.v1", func=build_model)

@@ -8,15 +8,15 @@ from pyspark.sql import DataFrame, functions
 from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.sql.types import DataType, StringType
 
-from .errors import CorpusError, SettingError
-from .formats.plain import token_fields
-from .languages import ENGLISH
+from .annotate.annotator import forgetting
+from .annotate.input_record import MAX_RECORD, TOO_LONG
+from .annotate.run import BATCH_SIZE, RECORD_COST
+from .annotate.writers.plain import token_fields
 from .pipeline.options import PipelineOptions
 from .pipeline.tokenising import tokenised
-from .ragged import in_batches
-from .streaming.annotator import forgetting
-from .streaming.record import MAX_RECORD, TOO_LONG
-from .streaming.run import BATCH_SIZE, RECORD_COST
+from .text.languages import ENGLISH
+from .util.errors import CorpusError, SettingError
+from .util.ragged import in_batches
 
 TOKENS = """array<struct<
     text: string, start: int, `end`: int, synset: string, synset_id: string, sense_key: string,

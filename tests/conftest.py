@@ -16,15 +16,15 @@ from hypothesis import settings
 from tokenizers import ByteLevelBPETokenizer
 from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
 
-from spacy_ewiser import ids
-from spacy_ewiser.bundle import Bundle
 from spacy_ewiser.cli.main import main
 from spacy_ewiser.embeddings.views import Space, fact_views
 from spacy_ewiser.encoders.checkpoint import EncoderSpec, fingerprint, load_checkpoint
 from spacy_ewiser.heads.heads import Heads, HeadSpec
 from spacy_ewiser.heads.rows import FUNCTION_TAG, NAME_TAG
 from spacy_ewiser.heads.structured import quantise
+from spacy_ewiser.inventory import ids
 from spacy_ewiser.inventory.index import Index, SynsetFacts, shipped_index
+from spacy_ewiser.wsd.bundle import Bundle
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -8,9 +8,9 @@ from conftest import senses_of
 from spacy.tokens import Doc, DocBin
 
 from spacy_ewiser import EwiserError, Synset, render
-from spacy_ewiser.bundle import Bundle
+from spacy_ewiser.adapt.senses_file import read_senses
 from spacy_ewiser.cli.main import main
-from spacy_ewiser.corpora.senses_file import read_senses
+from spacy_ewiser.wsd.bundle import Bundle
 
 TABLE = """lemmas\tpos\tgloss\texamples\thypernym
 selfie|self portrait\tnoun\ta photo <b>of</b> oneself\tShe took a selfie.|Nice selfie!\tglass.n.02

@@ -10,11 +10,11 @@ from sklearn.linear_model import Lasso
 from sklearn.metrics import v_measure_score
 from torch.nn.functional import normalize
 
-from spacy_ewiser.embeddings.pmi import positive_pmi
-from spacy_ewiser.heads.neighbours import CentroidHead
+from spacy_ewiser.heads.lmms.lasso import Coder, learn_atoms
+from spacy_ewiser.heads.lmms.networks import CentroidHead
+from spacy_ewiser.heads.lmms.pmi import positive_pmi
 from spacy_ewiser.heads.structured import StructuredOutput, quantise
-from spacy_ewiser.lasso import Coder, learn_atoms
-from spacy_ewiser.metrics import neighbour_accuracy, rank_biased_overlaps, v_measure
+from spacy_ewiser.util.metrics import neighbour_accuracy, rank_biased_overlaps, v_measure
 
 
 @given(st.integers(0, 1000), st.sampled_from([0.02, 0.05, 0.5, 2]), st.sampled_from([0, 1.5]))

@@ -9,7 +9,7 @@ from conftest import TEXTS, senses_of
 from spacy.tokens import DocBin
 
 from spacy_ewiser import render
-from spacy_ewiser.bundle import Bundle
+from spacy_ewiser.wsd.bundle import Bundle
 
 CONLLU = """# newdoc id = one
 # text = Glasses aren't interest rates.

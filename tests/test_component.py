@@ -11,8 +11,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 
-from spacy_ewiser.errors import ModelError, SettingError
 from spacy_ewiser.pipeline import extensions
+from spacy_ewiser.util.errors import ModelError, SettingError
 
 
 @pytest.fixture

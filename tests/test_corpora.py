@@ -8,9 +8,9 @@ from spacy_ewiser.corpora import raganato
 from spacy_ewiser.corpora.document import Document
 from spacy_ewiser.corpora.glosstag import read_tagged_definitions
 from spacy_ewiser.corpora.semcor import read_semcor
-from spacy_ewiser.errors import CorpusError
 from spacy_ewiser.inventory.index import shipped_index
 from spacy_ewiser.training import variations
+from spacy_ewiser.util.errors import CorpusError
 
 SEMCOR = """<contextfile><context><p><s>
 <wf pos="NNP" lemma="person" lexsn="1:03:00::" pn="person">Ann_Lee</wf>
@@ -37,7 +37,7 @@ def semcor(tmp_path):
 def labels(document):
     return [
         ("+".join(document.text[a:b] for a, b in unit.spans), unit.reason or len(unit.keys))
-        for unit in document.units
+        for unit in document.mentions
     ]
 
 

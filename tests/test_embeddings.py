@@ -4,8 +4,8 @@ import pytest
 from spacy_ewiser.embeddings.imported import import_vectors
 from spacy_ewiser.embeddings.propagation import propagated
 from spacy_ewiser.embeddings.views import Space, fact_views
-from spacy_ewiser.errors import CorpusError
 from spacy_ewiser.inventory.index import Index, SynsetFacts
+from spacy_ewiser.util.errors import CorpusError
 
 HYPERNYMS = {"animal": [], "cat": ["animal"], "dog": ["animal"], "fox": ["animal"], "run": []}
 IDS = {name: f"0000000{n}-{'v' if name == 'run' else 'n'}" for n, name in enumerate(HYPERNYMS)}

@@ -18,9 +18,9 @@ from spacy_ewiser.encoders import cache, onnx_graph
 from spacy_ewiser.encoders.backends import OnnxBackend, TorchBackend
 from spacy_ewiser.encoders.checkpoint import keep_copy, pinned
 from spacy_ewiser.encoders.encoder import Encoder
-from spacy_ewiser.errors import EncoderError
-from spacy_ewiser.files import write_together
 from spacy_ewiser.pipeline.docs import select
+from spacy_ewiser.util.errors import EncoderError
+from spacy_ewiser.util.files import write_together
 
 WORDS = [select(doc).words for doc in spacy.blank("en").pipe(TEXTS)]
 

@@ -3,14 +3,14 @@ import spacy
 from spacy.training import Example
 
 from spacy_ewiser.corpora import raganato
-from spacy_ewiser.corpora.document import Unit
+from spacy_ewiser.corpora.document import Mention
 from spacy_ewiser.evaluation import significance
 from spacy_ewiser.evaluation.report import as_keys, report
 from spacy_ewiser.inventory.index import shipped_index
-from spacy_ewiser.metrics import calibration_error, score_answers
 from spacy_ewiser.pipeline import records
 from spacy_ewiser.pipeline.scorer import score_examples
-from spacy_ewiser.reading import Reading
+from spacy_ewiser.util.metrics import calibration_error, score_answers
+from spacy_ewiser.wsd.reading import Reading
 
 
 def test_any_gold_sense_is_right_and_several_answers_share_a_point():
@@ -52,7 +52,7 @@ def test_published_answers_get_their_published_scores(data, system, overall, uns
 
 def test_the_right_synset_by_way_of_another_lemma_is_right():
     index = shipped_index()
-    instances = [Unit((), lemma="spectacles", id=name) for name in ("a", "b", "unanswered")]
+    instances = [Mention((), lemma="spectacles", id=name) for name in ("a", "b", "unanswered")]
     readings = {
         name: Reading.label([0], [index.key_synsets[key]], key)
         for name, key in (("a", "glasses%1:06:00::"), ("b", "glass%1:27:00::"))
@@ -64,7 +64,7 @@ def test_the_right_synset_by_way_of_another_lemma_is_right():
 
 
 def test_the_interval_and_the_paired_test():
-    instances = [Unit((), ("right",), id=str(n)) for n in range(400)]
+    instances = [Mention((), ("right",), id=str(n)) for n in range(400)]
     ours = {unit.id: ("right" if n < 200 else "wrong",) for n, unit in enumerate(instances)}
     # A share of 0.5 in 400 has a standard error of 0.025.
     assert significance.interval(instances, ours) == pytest.approx([0.451, 0.549], abs=0.004)

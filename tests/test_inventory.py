@@ -9,14 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import spacy
 
-from spacy_ewiser import Synset, ids
-from spacy_ewiser.errors import WordNetError
-from spacy_ewiser.inventory import nltk_wordnet
+from spacy_ewiser import Synset
+from spacy_ewiser.inventory import ids, nltk_wordnet
 from spacy_ewiser.inventory.build import id_of
 from spacy_ewiser.inventory.index import shipped_index
 from spacy_ewiser.inventory.lexicon import Lexicon
 from spacy_ewiser.inventory.multiwords import MultiwordFinder
 from spacy_ewiser.pipeline.docs import select
+from spacy_ewiser.util.errors import WordNetError
 
 
 @pytest.fixture(scope="module")

@@ -16,12 +16,13 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_ewiser import Synset
-from spacy_ewiser.bundle import Bundle
-from spacy_ewiser.errors import CorpusError, SettingError, WordNetError
-from spacy_ewiser.inventory import nltk_wordnet, omw
-from spacy_ewiser.inventory.foreign import ForeignLexicon
-from spacy_ewiser.inventory.paradigms import Paradigms
-from spacy_ewiser.inventory.tab_files import read_lemmas, spelt, write_lemmas
+from spacy_ewiser.inventory import nltk_wordnet
+from spacy_ewiser.inventory.multilingual import omw
+from spacy_ewiser.inventory.multilingual.lexicon import ForeignLexicon
+from spacy_ewiser.inventory.multilingual.paradigms import Paradigms
+from spacy_ewiser.inventory.multilingual.tab_files import read_lemmas, spelt, write_lemmas
+from spacy_ewiser.util.errors import CorpusError, SettingError, WordNetError
+from spacy_ewiser.wsd.bundle import Bundle
 
 RIVER, RATE, OFFER = "09411430-n", "13319032-n", "07164546-n"
 TEXT = "Los bancos del río suben los tipos de interés."

@@ -13,8 +13,8 @@ import pytest
 from conftest import TEXTS
 from filelock import FileLock
 
-from spacy_ewiser.streaming import shards
-from spacy_ewiser.streaming.annotator import Annotator
+from spacy_ewiser.annotate.annotator import Annotator
+from spacy_ewiser.annotate.writers import shards
 
 RECORDS = [json.dumps({"id": n, "text": f"{n} {TEXTS[n % 2]}"}) for n in range(120)]
 

@@ -6,10 +6,10 @@ import pytest
 import spacy
 from conftest import TEXTS, senses_of
 
-from spacy_ewiser.bundle import Bundle
 from spacy_ewiser.corpora import raganato
 from spacy_ewiser.evaluation import answers, report
 from spacy_ewiser.inventory.index import SHIPPED_MODELS, shipped_index
+from spacy_ewiser.wsd.bundle import Bundle
 
 # For each word: a reason for no sense, a synset's name, or the start of a sense key.
 SAMPLES = [

@@ -18,7 +18,7 @@ from spacy_ewiser.encoders.checkpoint import fingerprint
 from spacy_ewiser.inventory.lexicon import Lexicon
 from spacy_ewiser.pipeline import records
 from spacy_ewiser.pipeline.docs import select
-from spacy_ewiser.supervision import sense_rows
+from spacy_ewiser.wsd.rows import sense_rows
 
 CONFIGS = Path(__file__).parents[1] / "configs" / "spacy"
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 from conftest import TEXTS
 
-from spacy_ewiser.errors import SettingError
-from spacy_ewiser.formats.plain import token_fields
+from spacy_ewiser.annotate.writers.plain import token_fields
+from spacy_ewiser.util.errors import SettingError
 
 pyspark = pytest.importorskip("pyspark", reason="needs the spark extra")
 pytestmark = pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java")

@@ -10,7 +10,7 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
-from spacy_ewiser.errors import ModelError
+from spacy_ewiser.util.errors import ModelError
 
 STORED = Path(__file__).with_name("stored")
 RELEASES = ["0.1.0", "0.2.0", "0.3.0", "0.3.1"]

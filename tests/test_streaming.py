@@ -16,11 +16,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from spacy.tokens import DocBin
 
-from spacy_ewiser.formats.plain import token_fields
+from spacy_ewiser.annotate import annotator
+from spacy_ewiser.annotate.readers import text as text_reader
+from spacy_ewiser.annotate.writers import shards
+from spacy_ewiser.annotate.writers.plain import token_fields
 from spacy_ewiser.pipeline import options
 from spacy_ewiser.pipeline.tokenising import split_as_if_composed, tokenised
-from spacy_ewiser.streaming import annotator, shards
-from spacy_ewiser.streaming.readers import text as text_reader
 
 BLANK = split_as_if_composed(spacy.blank("en"))
 JSONL = "annotate", "--input-format", "jsonl", "--format", "jsonl"
@@ -78,7 +79,7 @@ def test_other_fields_are_kept_as_written(ewiser):
 )
 def test_a_bad_record_stops_the_run_or_is_set_aside(ewiser, tmp_path, monkeypatch, bad, cause):
     for module in ("lines", "jsonl"):
-        monkeypatch.setattr(f"spacy_ewiser.streaming.readers.{module}.MAX_RECORD", 3000)
+        monkeypatch.setattr(f"spacy_ewiser.annotate.readers.{module}.MAX_RECORD", 3000)
     data, rejects = b'{"text": "a"}\n%s\n{"text": "b"}\n' % bad, tmp_path / "rejects.jsonl"
     error = ewiser(*JSONL, stdin=data, fails=True)
     assert "standard input, line 2: " in error and cause in error
@@ -123,7 +124,7 @@ def test_text_without_a_blank_line_is_split_at_sentence_ends(ewiser, monkeypatch
 @settings(max_examples=300)
 def test_parts_join_up_to_the_documents(text, size):
     with mock.patch.object(text_reader, "PART", size):
-        records = list(text_reader.read_text(io.StringIO(text), ""))
+        records = list(text_reader.read_plain(io.StringIO(text), ""))
     documents = []
     for record in records:
         assert 0 < len(record.content) <= size

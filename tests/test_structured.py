@@ -9,8 +9,8 @@ from spacy_ewiser.heads.networks import PaperHead, ResidualHead
 from spacy_ewiser.heads.structured import StructuredOutput, quantise
 from spacy_ewiser.heads.topic import topic_features
 from spacy_ewiser.inventory.lexicon import Lexicon
-from spacy_ewiser.ragged import Ragged
 from spacy_ewiser.training.row_adam import RowAdam
+from spacy_ewiser.util.ragged import Ragged
 
 
 def test_candidates_only_logits_match_the_dense_formula_in_values_and_gradients(tiny_index):

@@ -12,19 +12,19 @@ from conftest import GOLD, SPANISH_GOLD, SPANISH_XML, XML
 from spacy.tokens import DocBin
 from thinc.api import Config
 
-from spacy_ewiser import ids
-from spacy_ewiser.bundle import Bundle
 from spacy_ewiser.cli.project import main
 from spacy_ewiser.encoders.encoder import Encoder
-from spacy_ewiser.files import write_bytes
 from spacy_ewiser.heads.heads import Heads
 from spacy_ewiser.inventory.lexicon import Lexicon
 from spacy_ewiser.pipeline import records
 from spacy_ewiser.pipeline.docs import select
-from spacy_ewiser.reading import Reading
-from spacy_ewiser.supervision import context_vectors, sense_rows
+from spacy_ewiser.text import no_sense
 from spacy_ewiser.training.data import Data
 from spacy_ewiser.training.loop import Schedule, train_head
+from spacy_ewiser.util.files import write_bytes
+from spacy_ewiser.wsd.bundle import Bundle
+from spacy_ewiser.wsd.reading import Reading
+from spacy_ewiser.wsd.rows import context_vectors, sense_rows
 
 ROOT = Path(__file__).parents[1]
 LABELS = {
@@ -41,7 +41,7 @@ def labelled_docs():
         readings = []
         for label in filter(None, dict.fromkeys(labels)):
             tokens = tuple(i for i, other in enumerate(labels) if other == label)
-            if label == ids.FUNCTION_WORD:
+            if label == no_sense.FUNCTION_WORD:
                 readings += [Reading((token,), reason=label) for token in tokens]
             else:
                 readings.append(Reading.label(tokens, [label]))

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_ewiser.encoders.casing import recased
-from spacy_ewiser.words import pack, select_words
+from spacy_ewiser.text.casing import recased
+from spacy_ewiser.text.words import pack, select_words
 
 
 def words_of(text):

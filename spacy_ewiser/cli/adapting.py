@@ -8,11 +8,11 @@ from pathlib import Path
 import spacy
 from spacy.tokens import Doc
 
-from ..bundle import Bundle, check_replaceable, is_model, model_folder
+from ..adapt.labels import Labeller
 from ..encoders.encoder import Encoder
-from ..errors import CorpusError, SettingError
-from ..formats.escapes import visible
-from ..training.labels import Labeller
+from ..text.escapes import visible
+from ..util.errors import CorpusError, SettingError
+from ..wsd.bundle import Bundle, check_replaceable, is_model, model_folder
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:

@@ -4,9 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from ..corpora.senses_file import read_senses
-from ..formats.escapes import visible
-from ..training.add_senses import add_senses
+from ..adapt.add_senses import add_senses
+from ..adapt.senses_file import read_senses
+from ..text.escapes import visible
 from . import adapting
 
 

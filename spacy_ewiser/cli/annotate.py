@@ -12,15 +12,15 @@ from typing import Any
 
 import joblib
 
-from ..errors import SettingError
+from ..annotate import outputs
+from ..annotate.annotator import FORMATS, Annotator
+from ..annotate.inputs import KINDS, STANDARD_INPUT, Input, digest_of, inputs
+from ..annotate.readers.files import read_all
+from ..annotate.readers.jsonl import Fields
+from ..annotate.run import BATCH_SIZE, annotate
 from ..evaluation.answers import GIVEN
-from ..files import suffix
-from ..streaming import outputs
-from ..streaming.annotator import FORMATS, Annotator
-from ..streaming.inputs import KINDS, STANDARD_INPUT, Input, digest_of, inputs
-from ..streaming.readers.files import read_all
-from ..streaming.readers.jsonl import Fields
-from ..streaming.run import BATCH_SIZE, annotate
+from ..util.errors import SettingError
+from ..util.files import suffix
 from .running import add_pipeline_options, file_path, names_a_folder, pipeline_options
 
 _SUFFIX_FORMATS = {".jsonl": "jsonl", ".conllu": "conllu", ".spacy": "docbin", ".html": "html"}

@@ -4,9 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from ..errors import CorpusError, SettingError
 from ..pipeline import records
 from ..training.convert import save_docs
+from ..util.errors import CorpusError, SettingError
 from .adapting import add_label_options, labelled_docs, starting_model
 from .running import file_path
 

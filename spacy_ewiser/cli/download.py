@@ -7,12 +7,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from ..bundle import MULTILINGUAL, Bundle, model_folder
 from ..encoders.checkpoint import EncoderSpec, keep_copy, load_checkpoint
 from ..encoders.encoder import Encoder
-from ..errors import EncoderError, EwiserError, SettingError, WordNetError, first_line
-from ..inventory import nltk_wordnet, omw
-from ..languages import ENGLISH
+from ..inventory import nltk_wordnet
+from ..inventory.multilingual import omw
+from ..text.languages import ENGLISH
+from ..util.errors import EncoderError, EwiserError, SettingError, WordNetError, first_line
+from ..wsd.bundle import MULTILINGUAL, Bundle, model_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import cast
 
 from ..corpora import raganato
-from ..errors import CorpusError
 from ..evaluation import answers, other_languages, report
 from ..inventory.index import shipped_index
-from ..languages import ENGLISH
 from ..pipeline.component import Ewiser
+from ..text.languages import ENGLISH
+from ..util.errors import CorpusError
 from .running import add_pipeline_options, pipeline_options
 
 

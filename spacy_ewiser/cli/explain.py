@@ -4,10 +4,10 @@ import argparse
 import os
 from typing import cast
 
-from ..errors import SettingError
-from ..files import decode
-from ..formats.escapes import visible
 from ..pipeline.component import Ewiser
+from ..text.escapes import visible
+from ..util.errors import SettingError
+from ..util.files import decode
 from .running import add_pipeline_options, pipeline_options
 
 

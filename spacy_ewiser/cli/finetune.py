@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from ..training.finetune import finetune
+from ..adapt.finetune import finetune
 from . import adapting
 
 

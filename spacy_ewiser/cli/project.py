@@ -7,10 +7,10 @@ from pathlib import Path
 
 import spacy
 
+from ..papers.reproduce import reproduce
 from ..training.convert import convert
 from ..training.export import evaluate, export
 from ..training.fetch import fetch
-from ..training.reproduce import reproduce
 from ..training.train import encode, fit
 from .running import Parser
 

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ..errors import EwiserError, SettingError, first_line
-from ..formats.escapes import visible
 from ..pipeline.options import PipelineOptions
-from ..settings import PRECISIONS
+from ..text.escapes import visible
+from ..util.errors import EwiserError, SettingError, first_line
+from ..wsd.settings import PRECISIONS
 
 _SETTINGS = (
     "source",

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import IO
 from xml.etree import ElementTree
 
-from ..errors import CorpusError
-from ..languages import ENGLISH, differ
+from ..text.languages import ENGLISH, differ
+from ..util.errors import CorpusError
 
 Span = tuple[int, int]
 
@@ -18,7 +18,7 @@ _ELIDED = re.compile(r"\w+['’]")  # "l'"
 
 
 @dataclass(frozen=True)
-class Unit:
+class Mention:
     """A word or a multiword. Any of `keys` is right, unless a `reason` says it has no sense."""
 
     spans: tuple[Span, ...]
@@ -33,7 +33,7 @@ class Unit:
 class Document:
     name: str
     text: str = ""
-    units: list[Unit] = field(default_factory=list)
+    mentions: list[Mention] = field(default_factory=list)
     sentences: list[Span] = field(default_factory=list)
     language: str = ""  # where the corpus says
 

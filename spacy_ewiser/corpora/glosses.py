@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .. import ids
+from ..inventory import ids
 from ..inventory.index import Index
 from ..inventory.multiwords import MultiwordFinder
-from ..words import Words
-from .document import Document, Unit
+from ..text.words import Words
+from .document import Document, Mention
 
 
 def synsets_in_order(wordnet: Any, index: Index) -> Iterator[Any]:
@@ -17,8 +17,8 @@ def synsets_in_order(wordnet: Any, index: Index) -> Iterator[Any]:
 
 def definition(lemma: str, gloss: str, key: str) -> Document:
     """The text "lemma : definition", in which the lemma is labelled."""
-    unit = Unit(((0, len(lemma)),), (key,))
-    return Document(key, f"{lemma.replace('_', ' ')} : {gloss}", [unit])
+    mention = Mention(((0, len(lemma)),), (key,))
+    return Document(key, f"{lemma.replace('_', ' ')} : {gloss}", [mention])
 
 
 def summary(lemmas: Sequence[str], gloss: str) -> Document:

@@ -6,8 +6,8 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from ..errors import CorpusError
-from .document import Document, Span, Unit, parse_xml
+from ..util.errors import CorpusError
+from .document import Document, Mention, Span, parse_xml
 
 
 def read_tagged_definitions(path: Path, known_keys: Container[str]) -> Iterator[Document]:
@@ -25,8 +25,8 @@ def read_tagged_definitions(path: Path, known_keys: Container[str]) -> Iterator[
             document, spans = Document.from_sentences(
                 synset.get("id", ""), [lead + [*map(_form, tokens)]]
             )
-            document.units = list(_units(tokens, spans[len(lead) :], known_keys))
-            if document.units:
+            document.mentions = list(_mentions(tokens, spans[len(lead) :], known_keys))
+            if document.mentions:
                 yield document
 
 
@@ -34,14 +34,16 @@ def _form(token: Element) -> str:
     return " ".join("".join(token.itertext()).split())
 
 
-def _units(tokens: list[Element], spans: list[Span], known_keys: Container[str]) -> Iterator[Unit]:
+def _mentions(
+    tokens: list[Element], spans: list[Span], known_keys: Container[str]
+) -> Iterator[Mention]:
     for token, span in zip(tokens, spans, strict=True):
         if keys := _keys(token, known_keys):
-            yield Unit((span,), keys)
+            yield Mention((span,), keys)
         for multiword in token.iter("glob"):
             if keys := _keys(multiword, known_keys):
                 members = (multiword.get("coll") in t.get("coll", "").split(",") for t in tokens)
-                yield Unit(
+                yield Mention(
                     tuple(s for s, inside in zip(spans, members, strict=True) if inside), keys
                 )
 

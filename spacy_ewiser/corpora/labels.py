@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from xml.parsers import expat
 
-from ..errors import CorpusError
-from ..files import read_bytes, read_text, suffix
+from ..util.errors import CorpusError
+from ..util.files import read_bytes, read_text, suffix
 from . import raganato
 from .document import Document, Span, parse_xml
 
@@ -87,8 +87,11 @@ def _raganato(path: Path, data: bytes) -> Iterator[Labelled]:
     for place, name, senses in raganato.key_lines(raganato.gold_file(path)):
         gold[name] = Label(place, (0, 0), (*(gold[name].names if name in gold else ()), *senses))
     for document in raganato.read_documents(io.BytesIO(data), str(path)):
-        labelled = [unit for unit in document.units if unit.id in gold]
-        yield document.text, [gold.pop(unit.id)._replace(span=unit.spans[0]) for unit in labelled]
+        labelled = [mention for mention in document.mentions if mention.id in gold]
+        yield (
+            document.text,
+            [gold.pop(mention.id)._replace(span=mention.spans[0]) for mention in labelled],
+        )
     yield "", [label._replace(fault=f"{path} has no instance {id}") for id, label in gold.items()]
 
 

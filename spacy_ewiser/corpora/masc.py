@@ -6,8 +6,8 @@ from itertools import dropwhile
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from ..errors import CorpusError
-from .document import Document, Unit, parse_xml
+from ..util.errors import CorpusError
+from .document import Document, Mention, parse_xml
 
 # A line break is mostly where the source wrapped its text.
 _BREAKS = {"NO_BREAK": "", "PARAGRAPH_BREAK": "\n\n"}
@@ -38,11 +38,13 @@ def _document(name: str, root: Element, senses: dict[str, tuple[str, ...]]) -> D
     # A file's first paragraph is its own path.
     words = dropwhile(lambda word: word.get("break_level") != "PARAGRAPH_BREAK", root)
     parts: list[str] = []
-    units, length = [], 0
+    mentions, length = [], 0
     for word in words:
         form = word.get("text", "")
         parts.append((_BREAKS.get(word.get("break_level", ""), " ") if parts else "") + form)
         length += len(parts[-1])
         if keys := senses.get(word.get("sense", "")):
-            units.append(Unit(((length - len(form), length),), keys, lemma=word.get("lemma", "")))
-    return Document(name, "".join(parts), units)
+            mentions.append(
+                Mention(((length - len(form), length),), keys, lemma=word.get("lemma", ""))
+            )
+    return Document(name, "".join(parts), mentions)

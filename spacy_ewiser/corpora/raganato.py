@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import IO
 from xml.etree.ElementTree import Element
 
-from .. import ids
-from ..errors import CorpusError
-from ..files import read_text
-from ..languages import differ
-from .document import Document, Unit, parse_xml
+from ..inventory import ids
+from ..text.languages import differ
+from ..util.errors import CorpusError
+from ..util.files import read_text
+from .document import Document, Mention, parse_xml
 
 Keys = dict[str, tuple[str, ...]]
 _KEY = re.compile(r"[^%]*%[^:]*(:[^:]*){4}|wn:\d{8}[nvar]")
@@ -19,7 +19,7 @@ _PENN = dict(zip(("NN", "VB", "JJ", "RB"), ids.UNIVERSAL_POS, strict=True))
 
 
 def read_documents(file: IO[bytes], source: str, gold: Keys | None = None) -> list[Document]:
-    """Every token is a unit with its lemma and tag. An instance also has an id."""
+    """Every token is a mention with its lemma and tag. An instance also has an id."""
     root = parse_xml(file, source)
     documents, seen = [], set()
     for text in root.iter("text"):
@@ -38,9 +38,9 @@ def read_documents(file: IO[bytes], source: str, gold: Keys | None = None) -> li
                 )
             seen.add(name)
             keys = gold.get(name, ()) if gold else ()
-            document.units.append(Unit((span,), keys, None, lemma, _universal(pos), name))
+            document.mentions.append(Mention((span,), keys, None, lemma, _universal(pos), name))
         documents.append(document)
-    if not any(document.units for document in documents):
+    if not any(document.mentions for document in documents):
         raise CorpusError(f"{source} has no <text> element with words. Give a NAME.data.xml file.")
     if instances(documents):
         check_instances(documents, source)
@@ -67,7 +67,7 @@ def _universal(tag: str) -> str:
 
 
 def check_instances(documents: Iterable[Document], source: str) -> None:
-    tags = {unit.pos for unit in instances(documents)}
+    tags = {mention.pos for mention in instances(documents)}
     if tags.isdisjoint((*ids.UNIVERSAL_POS, "PROPN")):
         found = f"its tags are {', '.join(sorted(tags)[:5])}" if tags else "it has none at all"
         raise CorpusError(
@@ -113,10 +113,10 @@ def read_corpus(path: Path, known_keys: Container[str], language: str = "") -> l
     check_instances(documents, str(path))
     if fault := wrong_language(documents[0], language):
         raise CorpusError(f"{path}: {fault}")
-    for unit in instances(documents):
-        if not any(key in known_keys for key in gold.pop(unit.id, ())):
+    for mention in instances(documents):
+        if not any(key in known_keys for key in gold.pop(mention.id, ())):
             raise CorpusError(
-                f"{gold_path} has no WordNet 3.0 sense for {unit.id}. "
+                f"{gold_path} has no WordNet 3.0 sense for {mention.id}. "
                 "If the file is cut off, fetch it again."
             )
     if gold:
@@ -130,5 +130,5 @@ def wrong_language(document: Document, language: str) -> str:
     return f"it is in {document.language!r}, not {language!r}. Give --lang {document.language}."
 
 
-def instances(documents: Iterable[Document]) -> list[Unit]:
-    return [unit for document in documents for unit in document.units if unit.id]
+def instances(documents: Iterable[Document]) -> list[Mention]:
+    return [mention for document in documents for mention in document.mentions if mention.id]

@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from .. import ids
-from ..errors import CorpusError
-from .document import Document, Span, Unit, parse_xml
+from ..text import no_sense
+from ..util.errors import CorpusError
+from .document import Document, Mention, Span, parse_xml
 
 
 def read_semcor(path: Path, known_keys: Container[str]) -> Iterator[Document]:
@@ -34,31 +34,33 @@ def _document(name: str, root: Element, known_keys: Container[str]) -> Document:
     document, spans = Document.from_sentences(name, forms)
     remaining = iter(spans)
     for sentence in sentences:
-        units = {}
+        mentions = {}
         for i, token in enumerate(sentence):
             parts = list(islice(remaining, len(_parts(token))))
             if token.tag == "wf":
-                unit = _unit(token, (parts[0][0], parts[-1][1]), known_keys)
-                units[i] = replace(unit, pos=token.get("pos", ""))
+                mention = _mention(token, (parts[0][0], parts[-1][1]), known_keys)
+                mentions[i] = replace(mention, pos=token.get("pos", ""))
         # `dc` is the distance to the rest of a split multiword.
         for i, token in enumerate(sentence):
-            if "dc" in token.attrib and (head := i + int(token.attrib["dc"])) in units.keys() - {i}:
-                joined = sorted(units[head].spans + units.pop(i).spans)
-                units[head] = replace(units[head], spans=tuple(joined))
-        document.units += units.values()
+            if "dc" in token.attrib and (head := i + int(token.attrib["dc"])) in mentions.keys() - {
+                i
+            }:
+                joined = sorted(mentions[head].spans + mentions.pop(i).spans)
+                mentions[head] = replace(mentions[head], spans=tuple(joined))
+        document.mentions += mentions.values()
     return document
 
 
-def _unit(token: Element, span: Span, known_keys: Container[str]) -> Unit:
+def _mention(token: Element, span: Span, known_keys: Container[str]) -> Mention:
     lemma = token.get("lemma", "").lower()
     written = (f"{lemma}%{sense}" for sense in token.get("lexsn", "").split(";"))
     keys = tuple(key for key in written if key in known_keys)
     if "pn" in token.attrib:  # its key only says person, group or location
-        return Unit((span,), keys, ids.NAME)
+        return Mention((span,), keys, no_sense.NAME)
     if keys:
-        return Unit((span,), keys)
+        return Mention((span,), keys)
     # A sense that WordNet 3.0 dropped, a word that was never tagged, or one used figuratively.
     if lemma or token.get("cmd") == "tag" or token.get("ot") in ("metaphor", "nonceword"):
-        return Unit((span,), reason=ids.UNLABELLED)
+        return Mention((span,), reason=no_sense.UNLABELLED)
     is_name = token.get("pos", "").startswith("NNP") and (token.text or "").istitle()
-    return Unit((span,), reason=ids.NAME if is_name else ids.FUNCTION_WORD)
+    return Mention((span,), reason=no_sense.NAME if is_name else no_sense.FUNCTION_WORD)

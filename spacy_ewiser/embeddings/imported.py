@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from ..errors import CorpusError, first_line
-from ..files import read_text
 from ..inventory.index import Index
+from ..util.errors import CorpusError, first_line
+from ..util.files import read_text
 from .propagation import pooled, propagated
 from .views import svd_basis
 

@@ -35,7 +35,7 @@ class Space:
         return cls(tables)
 
     def embed(self, views: Views) -> np.ndarray:
-        """Unit-length rows. A view that is left out counts as the mean."""
+        """Mention-length rows. A view that is left out counts as the mean."""
         used = [(view, self.tables[name]) for name, view in views.items() if name in self.tables]
         parts = [_centred(view, table[:, 0]) @ table[:, 1:] for view, table in used]
         return normalize(torch.stack(parts).sum(0)).numpy()

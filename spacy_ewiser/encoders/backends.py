@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..ragged import in_batches
-from ..torch_state import own_state
+from ..util.ragged import in_batches
+from ..util.torch_state import own_state
 
 Window = list[int]
 

@@ -7,8 +7,8 @@ from zlib import crc32
 from filelock import FileLock
 from tqdm import tqdm
 
-from ..errors import EncoderError
-from ..files import cache_root, write_together
+from ..util.errors import EncoderError
+from ..util.files import cache_root, write_together
 from .checkpoint import EncoderSpec, checksum, load_checkpoint
 
 GRAPH_FILE = "encoder.onnx"

@@ -13,9 +13,9 @@ from typing import Any
 import torch
 from tokenizers import Tokenizer
 
-from ..errors import EncoderError, first_line
-from ..files import cache_root, replacing
-from ..torch_state import own_randomness
+from ..util.errors import EncoderError, first_line
+from ..util.files import cache_root, replacing
+from ..util.torch_state import own_randomness
 
 _LAYER_NUMBER = re.compile(r"\.(\d+)\.")
 _WEIGHTS = "model.safetensors"

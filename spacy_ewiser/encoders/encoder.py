@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 
-from ..ragged import mean_rows, ranges, starts_of
-from ..torch_state import own_state
-from ..words import Words, pack
+from ..text.casing import recased
+from ..text.words import Words, pack
+from ..util.ragged import mean_rows, ranges, starts_of
+from ..util.torch_state import own_state
 from . import cache
 from .backends import OnnxBackend, TorchBackend, Window
-from .casing import recased
 from .checkpoint import EncoderSpec, load_checkpoint
 
 _loading = threading.Lock()

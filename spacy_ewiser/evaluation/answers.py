@@ -6,13 +6,13 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from .. import ids
-from ..corpora.document import Document, Unit
+from ..corpora.document import Document, Mention
+from ..inventory import ids
 from ..inventory.index import Index
 from ..inventory.lexicon import Lexicon
-from ..pipeline.docs import given_doc, unit_tokens
+from ..pipeline.docs import given_doc, mention_tokens
 from ..pipeline.scorer import answer, senses_by_token
-from ..reading import Reading
+from ..wsd.reading import Reading
 
 # The corpus has fixed each instance's extent, lemma and tag.
 GIVEN: dict[str, Any] = {"trust_tags": True, "multiwords": False}
@@ -20,10 +20,13 @@ GIVEN: dict[str, Any] = {"trust_tags": True, "multiwords": False}
 
 def instance_answers(document: Document, doc: Doc) -> Iterator[tuple[str, Reading]]:
     """The id and the answer of each instance that has one, however `doc` is tokenised."""
-    senses, instances = senses_by_token(doc), [unit for unit in document.units if unit.id]
-    for unit, tokens in zip(instances, unit_tokens(doc, instances), strict=True):
+    senses, instances = (
+        senses_by_token(doc),
+        [mention for mention in document.mentions if mention.id],
+    )
+    for mention, tokens in zip(instances, mention_tokens(doc, instances), strict=True):
         if found := answer(senses, tokens):
-            yield unit.id, found
+            yield mention.id, found
 
 
 def run(nlp: Language, documents: Sequence[Document], raw: bool) -> dict[str, Reading]:
@@ -33,12 +36,12 @@ def run(nlp: Language, documents: Sequence[Document], raw: bool) -> dict[str, Re
     return dict(pair for document, doc in docs for pair in instance_answers(document, doc))
 
 
-def first_senses(index: Index, instances: Iterable[Unit]) -> dict[str, tuple[str, ...]]:
+def first_senses(index: Index, instances: Iterable[Mention]) -> dict[str, tuple[str, ...]]:
     lexicon = Lexicon(index)
     entries = {
-        unit.id: lexicon.find(unit.lemma, ids.UNIVERSAL_POS.index(unit.pos))
-        for unit in instances
-        if unit.pos in ids.UNIVERSAL_POS
+        mention.id: lexicon.find(mention.lemma, ids.UNIVERSAL_POS.index(mention.pos))
+        for mention in instances
+        if mention.pos in ids.UNIVERSAL_POS
     }
     return {
         name: (index.sense_keys[index.senses(entry)[0]],)

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from .. import ids
 from ..corpora.document import Document
 from ..corpora.raganato import Keys
+from ..inventory import ids
 from ..inventory.lexicon import Lexicon
-from ..metrics import score_answers
+from ..util.metrics import score_answers
 
 
-class Row(NamedTuple):
+class LanguageScore(NamedTuple):
     instances: int
     coverage: float  # the share of instances with a gold synset among their candidates
     accuracy: float  # on those
@@ -19,25 +19,27 @@ class Row(NamedTuple):
     f1: float  # on all
 
 
-def report(documents: Sequence[Document], answers: Keys, lexicon: Lexicon) -> Row:
+def report(documents: Sequence[Document], answers: Keys, lexicon: Lexicon) -> LanguageScore:
     index, gold, chances = lexicon.index, {}, {}
     for document in documents:
-        for unit in (unit for unit in document.units if unit.id):
-            gold[unit.id] = unit.keys
-            by_pos = lexicon.choices(document.text[slice(*unit.spans[0])], unit.lemma, True)
+        for mention in (mention for mention in document.mentions if mention.id):
+            gold[mention.id] = mention.keys
+            by_pos = lexicon.choices(document.text[slice(*mention.spans[0])], mention.lemma, True)
             own = [
-                rows for tag, rows in zip(ids.UNIVERSAL_POS, by_pos, strict=True) if tag == unit.pos
+                rows
+                for tag, rows in zip(ids.UNIVERSAL_POS, by_pos, strict=True)
+                if tag == mention.pos
             ]
             synsets = (s for rows in own for s in index.sense_synsets[rows[:, 0]])
-            right = [ids.offset_key(index.synset_ids[s]) in unit.keys for s in synsets]
+            right = [ids.offset_key(index.synset_ids[s]) in mention.keys for s in synsets]
             if any(right):
-                chances[unit.id] = fmean(right)
+                chances[mention.id] = fmean(right)
     accuracy = score_answers({name: gold[name] for name in chances}, answers).recall
     random, f1 = fmean(chances.values() or [0]), score_answers(gold, answers).f1
-    return Row(len(gold), len(chances) / max(len(gold), 1), accuracy, random, f1)
+    return LanguageScore(len(gold), len(chances) / max(len(gold), 1), accuracy, random, f1)
 
 
-def table(name: str, row: Row) -> str:
+def table(name: str, row: LanguageScore) -> str:
     titles = "Coverage", "Accuracy on those", "Random on those", "F1 on all"
     figures = (f"{100 * x:{len(title)}.1f}" for title, x in zip(titles, row[1:], strict=True))
     width = max(len(name), len("Corpus"))

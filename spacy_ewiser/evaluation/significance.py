@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from ..corpora.document import Unit
+from ..corpora.document import Mention
 from ..corpora.raganato import Keys
-from ..metrics import score_answers
+from ..util.metrics import score_answers
 
 _RESAMPLES = 10_000
 
 
-def _points(instances: Sequence[Unit], answers: Keys) -> np.ndarray:
+def _points(instances: Sequence[Mention], answers: Keys) -> np.ndarray:
     """What each instance scores. Where all are answered, their mean is the F1."""
     return np.array([score_answers({u.id: u.keys}, answers).recall for u in instances])
 
 
-def interval(instances: Sequence[Unit], answers: Keys, other: Keys | None = None) -> list[float]:
+def interval(instances: Sequence[Mention], answers: Keys, other: Keys | None = None) -> list[float]:
     """The 95% bootstrap interval of the share of right answers, less that of `other`."""
     points = _points(instances, answers) - _points(instances, other or {})
     found = stats.bootstrap(
@@ -26,7 +26,7 @@ def interval(instances: Sequence[Unit], answers: Keys, other: Keys | None = None
     return list(map(float, found.confidence_interval))
 
 
-def paired_p_value(instances: Sequence[Unit], answers: Keys, other: Keys) -> float:
+def paired_p_value(instances: Sequence[Mention], answers: Keys, other: Keys) -> float:
     """McNemar's exact test, two-sided, on the instances where one system alone is right."""
     leads = _points(instances, answers) - _points(instances, other)
     wins, losses = int((leads > 0).sum()), int((leads < 0).sum())

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..errors import SettingError
 from ..inventory.index import Index
-from ..ragged import Ragged
+from ..util.errors import SettingError
+from ..util.ragged import Ragged
 from .linear import Linear
 from .networks import NETWORKS
 from .rows import MATCH_FACTS, TAG_COUNT, MatchRows, Rows, SenseRows, TagRows

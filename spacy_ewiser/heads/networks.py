@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import batch_norm, dropout, silu
 
-from ..errors import SettingError
 from ..inventory.index import Index
+from ..util.errors import SettingError
 from .linear import Linear
-from .neighbours import CentroidHead, SparseHead
+from .lmms.networks import CentroidHead, SparseHead
 from .senses import SenseHead
 from .structured import StructuredOutput
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..ragged import Ragged
+from ..util.ragged import Ragged
 
 # The tagger's classes are the four parts of speech, and then these.
 FUNCTION_TAG, NAME_TAG = 4, 5

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..ids import POS
+from ..inventory.ids import POS
 from ..inventory.index import Index
 from ..inventory.lexicon import LEMMA_KINDS
-from ..ragged import Ragged
+from ..util.ragged import Ragged
 from .linear import Linear, quick_linear
 from .rows import OWN_COUNT, RIGHT
 from .structured import StructuredOutput

@@ -8,7 +8,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from ..ragged import Ragged
+from ..util.ragged import Ragged
 
 _FOUR_BIT_STEP = 0.36  # in standard deviations; about the least error for normal values
 

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from ..inventory.index import Index
-from ..ragged import Ragged
+from ..util.ragged import Ragged
 
 FEATURES = 3
 _KIN_REACH = 250  # words

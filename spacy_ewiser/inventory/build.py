@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .. import ids
+from . import ids
 from .index import Index, SynsetFacts
 
 _SYNSET_RELATIONS = {

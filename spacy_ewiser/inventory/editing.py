@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from .. import ids
+from . import ids
 from .index import AddedSense, Index, SynsetFacts
 from .lexicon import spelling
 

@@ -13,9 +13,9 @@ import numpy as np
 import safetensors.numpy
 from scipy.sparse import csr_array, diags_array
 
-from .. import ids
-from ..errors import SettingError
-from ..ragged import starts_of
+from ..util.errors import SettingError
+from ..util.ragged import starts_of
+from . import ids
 
 SHIPPED_MODELS = Path(__file__).parent.parent / "models"
 INDEX_FILE = "index.safetensors"

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .. import ids
+from . import ids
 from .index import Index
 
 # How a candidate's lemma relates to the word. The head learns a prior for each kind.

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from .. import ids
-from ..words import Words
+from ..text import no_sense
+from ..text.words import Words
+from . import ids
 from .index import Index
 from .lexicon import Lexicon
 
@@ -110,7 +111,7 @@ class MultiwordFinder:
     ) -> Iterator[Match]:
         verbs = [path for path in paths if path[1] >> ids.VERB & 1 and path[0] in self._particles]
         for last in range(start + 2, min(end, start + MAX_GAP + 2) if verbs else 0):
-            if words.reasons[last - 1] == ids.PUNCTUATION and not _is_hyphen(words, last - 1):
+            if words.reasons[last - 1] == no_sense.PUNCTUATION and not _is_hyphen(words, last - 1):
                 return
             particle = variants[last][0][0] if variants[last] else ""
             joined = [

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from .. import ids
+from . import ids
 from .index import Index, shipped_index
 
 _OFFSET = re.compile(r"(?:wn:|eng-30-|omw-en-)?([nvars]?)(\d{1,8})(?:[-.]?([nvars]))?")

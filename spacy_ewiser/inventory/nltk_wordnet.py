@@ -13,8 +13,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..errors import WordNetError, first_line
-from ..files import replacing
+from ..util.errors import WordNetError, first_line
+from ..util.files import replacing
 
 _REMEDY = (
     "Run `python -m nltk.downloader wordnet`. Offline, copy NLTK's wordnet.zip to "

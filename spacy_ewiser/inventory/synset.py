@@ -5,7 +5,7 @@ from functools import partial, total_ordering
 from itertools import islice
 from typing import Any
 
-from ..errors import AddedSenseError, SettingError
+from ..util.errors import AddedSenseError, SettingError
 from . import nltk_wordnet
 from .build import id_of
 from .index import AddedSense, shipped_index

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import ids
-from ..words import Words, normalise
+from ..text.words import Words, normalise
+from . import ids
 from .index import Index
 from .lexicon import ONLY_LEMMA, spelling
 

@@ -15,17 +15,17 @@ from spacy.tokens import Doc, Token
 from spacy.training import Example, validate_examples
 from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy, torch2xp, xp2torch
 
-from ..bundle import MANIFEST_FILE, Bundle, check_replaceable, model_folder
 from ..encoders.checkpoint import EncoderSpec
-from ..errors import ModelError, SettingError
-from ..explanation import Explanation, explain_unit
-from ..files import write_together
-from ..inventory.omw import lemmas_of
-from ..languages import ENGLISH
-from ..reading import Reading
-from ..settings import Settings
-from ..torch_state import own_randomness, own_state
-from ..words import pack
+from ..inventory.multilingual.omw import lemmas_of
+from ..text.languages import ENGLISH
+from ..text.words import pack
+from ..util.errors import ModelError, SettingError
+from ..util.files import write_together
+from ..util.torch_state import own_randomness, own_state
+from ..wsd.bundle import MANIFEST_FILE, Bundle, check_replaceable, model_folder
+from ..wsd.explanation import Explanation, explain_unit
+from ..wsd.reading import Reading
+from ..wsd.settings import Settings
 from . import records, restarting, upstream
 from .docs import on_tokens, on_words, reference_labels, select
 from .model import Address, Passage, Runtime, install

@@ -11,10 +11,10 @@ from spacy.tokens import Doc, Token
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..corpora.document import Document, Unit
-from ..ids import UNLABELLED
-from ..reading import Reading
-from ..words import Words, select_words
+from ..corpora.document import Document, Mention
+from ..text import no_sense
+from ..text.words import Words, select_words
+from ..wsd.reading import Reading
 from . import records
 
 _PENN = {"NNP": "PROPN", "NN": "NOUN", "VB": "AUX", "JJ": "ADJ", "RB": "ADV", "CD": "NUM"}
@@ -73,47 +73,47 @@ def _universal_tag(token: Token) -> str:
     return token.pos_ or _PENN.get(tag[:3]) or _PENN.get(tag[:2]) or ("X" if tag else "")
 
 
-def unit_tokens(doc: Doc, units: Iterable[Unit]) -> list[tuple[int, ...]]:
-    """For each unit, the tokens that overlap its characters."""
+def mention_tokens(doc: Doc, mentions: Iterable[Mention]) -> list[tuple[int, ...]]:
+    """For each mention, the tokens that overlap its characters."""
     table = doc.to_array([IDX, LENGTH]).reshape(-1, 2)
     starts, ends = table[:, 0].tolist(), table.sum(axis=1).tolist()
     return [
         tuple(
             token
-            for start, end in unit.spans
+            for start, end in mention.spans
             for token in range(bisect_right(ends, start), bisect_left(starts, end))
         )
-        for unit in units
+        for mention in mentions
     ]
 
 
 def labelled_doc(nlp: Language, document: Document, key_synsets: Mapping[str, str]) -> Doc:
     """The document as the pipeline tokenises it, with its labels."""
     doc = nlp.make_doc(document.text)
-    units = [unit for unit in document.units if unit.keys or unit.reason]
+    mentions = [mention for mention in document.mentions if mention.keys or mention.reason]
     taken: set[int] = set()
     labels = []
-    for unit, tokens in zip(units, unit_tokens(doc, units), strict=True):
+    for mention, tokens in zip(mentions, mention_tokens(doc, mentions), strict=True):
         if not taken.isdisjoint(tokens):  # the tokenizer left two of the corpus's words joined
             continue
         taken.update(tokens)
-        keys = [key for key in unit.keys if key in key_synsets]
-        if keys and not unit.reason:
+        keys = [key for key in mention.keys if key in key_synsets]
+        if keys and not mention.reason:
             labels.append(Reading.label(tokens, [key_synsets[key] for key in keys], keys[0]))
         else:
-            labels.append(Reading(tokens, reason=unit.reason or UNLABELLED))
+            labels.append(Reading(tokens, reason=mention.reason or no_sense.UNLABELLED))
     records.replace_all(doc, labels)
     return doc
 
 
 def given_doc(vocab: Vocab, document: Document) -> Doc:
-    """A token for each unit, with the corpus's own lemma and tag."""
-    spans, text = [unit.spans[0] for unit in document.units], document.text
-    tags = [_OLD_UNIVERSAL.get(unit.pos, unit.pos) for unit in document.units]
+    """A token for each mention, with the corpus's own lemma and tag."""
+    spans, text = [mention.spans[0] for mention in document.mentions], document.text
+    tags = [_OLD_UNIVERSAL.get(mention.pos, mention.pos) for mention in document.mentions]
     return Doc(
         vocab,
         words=[text[start:end] for start, end in spans],
         spaces=[text[end : end + 1] == " " for _, end in spans],
-        lemmas=[unit.lemma for unit in document.units],
+        lemmas=[mention.lemma for mention in document.mentions],
         pos=[tag if tag in IDS else "X" for tag in tags],
     )

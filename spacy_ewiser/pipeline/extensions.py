@@ -7,7 +7,7 @@ from typing import Any, cast
 from spacy.tokens import Doc, Token
 
 from ..inventory.synset import Synset
-from ..reading import Reading
+from ..wsd.reading import Reading
 from . import records
 
 

@@ -10,18 +10,18 @@ import numpy as np
 import torch
 from thinc.api import Model, PyTorchShim, get_torch_default_device
 
-from ..bundle import MANIFEST_FILE, Bundle
-from ..disambiguator import Disambiguator
 from ..encoders.encoder import Encoder
-from ..errors import ModelError, SettingError
 from ..heads.transfer import for_language
-from ..inventory.foreign import ForeignLexicon
-from ..ranker import Ranker
-from ..reading import Reading
-from ..settings import Settings
-from ..supervision import judged_match_rows, sense_rows, tag_rows
-from ..torch_state import own_state
-from ..words import Words
+from ..inventory.multilingual.lexicon import ForeignLexicon
+from ..text.words import Words
+from ..util.errors import ModelError, SettingError
+from ..util.torch_state import own_state
+from ..wsd.bundle import MANIFEST_FILE, Bundle
+from ..wsd.disambiguator import Disambiguator
+from ..wsd.ranker import Ranker
+from ..wsd.reading import Reading
+from ..wsd.rows import judged_match_rows, sense_rows, tag_rows
+from ..wsd.settings import Settings
 
 
 class Passage(NamedTuple):
@@ -34,7 +34,7 @@ class Passage(NamedTuple):
     labels: Sequence[Reading] = ()
 
 
-class Output(NamedTuple):
+class Result(NamedTuple):
     readings: list[list[Reading]]  # by passage, when predicting
     loss: float  # against the passages' labels, when training
 
@@ -100,7 +100,7 @@ class _SenseModel(Model):
             install(self, bundle, encoder, settings, address)
 
 
-def build_model(tok2vec: Model | None = None) -> Model[Sequence[Passage], Output]:
+def build_model(tok2vec: Model | None = None) -> Model[Sequence[Passage], Result]:
     """Empty until `install` gives it weights, so that `spacy.load` reads them only once.
 
     `tok2vec` is any spaCy layer from docs to token vectors, in place of the model's own encoder.
@@ -139,11 +139,11 @@ def disambiguator_of(bundle: Bundle, top_k: int | None = None) -> Disambiguator:
     )
 
 
-def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple[Output, Callable]:
+def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple[Result, Callable]:
     runtime: Runtime = model.attrs["runtime"]
     if is_train:
         loss = _loss(runtime, passages, model.attrs["dropout_rate"])
-        return Output([], loss.item()), lambda scale: (scale * loss).backward()
+        return Result([], loss.item()), lambda scale: (scale * loss).backward()
     # By length, so that short ones share calls, and each is ready while the next are encoded.
     order = sorted(range(len(passages)), key=lambda number: -len(passages[number].words))
     readings: list[list[Reading]] = [[] for _ in passages]
@@ -151,7 +151,7 @@ def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple
     for number, (passage, vectors) in zip(order, encoded, strict=True):
         with own_state():
             readings[number] = runtime.disambiguator.read(passage.words, vectors, passage.settings)
-    return Output(readings, 0.0), lambda _: None
+    return Result(readings, 0.0), lambda _: None
 
 
 def _loss(runtime: Runtime, passages: Sequence[Passage], drop: float) -> torch.Tensor:

@@ -9,9 +9,9 @@ from typing import Any, cast
 import spacy
 from spacy.language import Language
 
-from ..bundle import MANIFEST_FILE, model_folder
-from ..errors import SettingError, first_line
-from ..languages import ENGLISH
+from ..text.languages import ENGLISH
+from ..util.errors import SettingError, first_line
+from ..wsd.bundle import MANIFEST_FILE, model_folder
 from .component import Ewiser
 
 _built: dict[str, Any] = {}

@@ -17,10 +17,10 @@ from spacy.attrs import IDX, LENGTH, ORTH
 from spacy.strings import get_string_id
 from spacy.tokens import Doc, Token
 
-from ..errors import ModelError
 from ..inventory.index import WORDNET, AddedSense
 from ..inventory.synset import Synset, lineage, synset_of
-from ..reading import Reading
+from ..util.errors import ModelError
+from ..wsd.reading import Reading
 
 FORMAT = 3
 EXTENSION = "ewiser_record"

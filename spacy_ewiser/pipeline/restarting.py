@@ -10,11 +10,11 @@ import torch
 from spacy.tokens import Doc
 from thinc.api import Model
 
-from ..bundle import Bundle, with_tuples
 from ..encoders.checkpoint import EncoderSpec, pinned
 from ..encoders.encoder import Encoder
-from ..errors import SettingError
 from ..heads.transfer import for_encoder
+from ..util.errors import SettingError
+from ..wsd.bundle import Bundle, with_tuples
 from .docs import select
 
 _SAMPLE_DOCS, _SAMPLE_WORDS = 100, 200  # to standardise the vectors by

@@ -7,9 +7,9 @@ from typing import Any
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from .. import ids
-from ..metrics import Score
-from ..reading import Reading
+from ..text import no_sense
+from ..util.metrics import Score
+from ..wsd.reading import Reading
 from . import records
 from .docs import reference_labels
 
@@ -35,7 +35,9 @@ def score_examples(examples: Iterable[Example], **kwargs: Any) -> dict[str, floa
 
     for example in examples:
         senses = senses_by_token(example.predicted)
-        labels = [label for label in reference_labels(example) if label.reason != ids.UNLABELLED]
+        labels = [
+            label for label in reference_labels(example) if label.reason != no_sense.UNLABELLED
+        ]
         for label in labels:
             found = answer(senses, label.tokens)
             if label.answers:

@@ -19,7 +19,7 @@ from spacy.tokens import Doc
 from thinc.api import to_numpy
 
 from ..encoders.checkpoint import EncoderSpec, fingerprint
-from ..ragged import mean_rows
+from ..util.ragged import mean_rows
 
 # Beside the docs and not on them, so that nothing is stored with a doc that no component reads.
 _vectors: WeakKeyDictionary[Doc, dict[EncoderSpec, np.ndarray]] = WeakKeyDictionary()

@@ -1,1 +1,1 @@
-"""The steps of the spaCy project: fetch, convert, encode, fit and export."""
+"""Our recipe and its trainer: fetch, convert, encode, fit and export."""

@@ -10,11 +10,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..heads.heads import Heads
-from ..heads.neighbours import CentroidHead, SparseHead
+from ..heads.lmms.networks import CentroidHead, SparseHead
 from ..heads.rows import RIGHT, MatchRows, Rows, SenseRows, TagRows
 from ..heads.senses import candidate_loss, padded
 from ..heads.topic import FEATURES, topic_features
-from ..ragged import Ragged
+from ..util.ragged import Ragged
 
 _PASSAGE_ROWS = 800  # about as many as a passage has at run time
 _SHRINKAGE = 1e-4  # towards no second pass

@@ -17,8 +17,6 @@ from ..corpora.document import Document
 from ..corpora.glosstag import read_tagged_definitions
 from ..corpora.masc import read_masc
 from ..corpora.semcor import read_semcor
-from ..errors import CorpusError
-from ..files import write_bytes
 from ..inventory import nltk_wordnet
 from ..inventory.build import build_index, id_of
 from ..inventory.index import INDEX_FILE, Index
@@ -26,7 +24,9 @@ from ..inventory.lexicon import Lexicon
 from ..inventory.multiwords import MultiwordFinder
 from ..pipeline import records
 from ..pipeline.docs import labelled_doc, select
-from ..reading import Reading
+from ..util.errors import CorpusError
+from ..util.files import write_bytes
+from ..wsd.reading import Reading
 from . import variations
 
 _HELD_OUT_DOCUMENTS = 10  # one in so many of SemCor's fully labelled documents
@@ -41,7 +41,7 @@ def convert(assets: Path, corpus: Path) -> None:
     index = build_index(wordnet)
     keys = index.key_synsets
     semcor = list(read_semcor(assets / "nltk_data" / "corpora" / "semcor.zip", keys))
-    seen = (keys[key] for document in semcor for unit in document.units for key in unit.keys)
+    seen = (keys[key] for document in semcor for m in document.mentions for key in m.keys)
     write_bytes(corpus / INDEX_FILE, index.with_semcor(seen).to_bytes())
 
     def save(name: str, documents: Iterable[Document]) -> None:

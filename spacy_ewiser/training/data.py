@@ -12,17 +12,17 @@ import torch
 from spacy.tokens import Doc
 from thinc.api import Config, get_torch_default_device
 
-from ..bundle import with_tuples
 from ..encoders.checkpoint import EncoderSpec, pinned
 from ..encoders.encoder import Encoder
-from ..errors import SettingError
 from ..heads.rows import Rows
 from ..inventory.index import INDEX_FILE, Index
 from ..inventory.lexicon import Lexicon
 from ..inventory.multiwords import MultiwordFinder
-from ..supervision import judged_match_rows, sense_rows, tag_rows, unit_vectors
+from ..util.errors import SettingError
+from ..wsd.bundle import with_tuples
+from ..wsd.rows import judged_match_rows, sense_rows, tag_rows, unit_vectors
 from .convert import read_docs
-from .vectors import Encoded, encoded, open_encoder
+from .vectors import Encoded, encode_docs, open_encoder
 
 DEFINITIONS, SUMMARIES = "definitions", "summaries"  # a doc a synset, in the index's order
 
@@ -85,12 +85,12 @@ class Data:
             digest.update(path.read_bytes())
         return digest.hexdigest()
 
-    def encoded(self, docs: Iterable[Doc]) -> Iterator[Encoded]:
+    def encode(self, docs: Iterable[Doc]) -> Iterator[Encoded]:
         """Not `narrowed`."""
-        return encoded(docs, self.encoder, self.cache)
+        return encode_docs(docs, self.encoder, self.cache)
 
     def texts(self, name: str) -> Iterator[Encoded]:
-        return self.encoded(read_docs(self.corpus / f"{name}.spacy"))
+        return self.encode(read_docs(self.corpus / f"{name}.spacy"))
 
     def rows(self, head: str, names: Sequence[str]) -> Rows:
         self._rows = {key: rows for key, rows in self._rows.items() if key[0] == head}
@@ -127,7 +127,7 @@ class Data:
     @cached_property
     def sentence_view(self) -> np.ndarray:
         docs = read_docs(self.corpus / f"{SUMMARIES}.spacy")
-        texts = encoded(docs, self.sentence_encoder, self.cache, pooled=True)
+        texts = encode_docs(docs, self.sentence_encoder, self.cache, pooled=True)
         return np.concatenate([vectors for _, _, vectors in texts])
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import spacy
 from spacy.training import Example
 
-from ..bundle import Bundle
 from ..corpora import raganato
 from ..evaluation import answers, report
-from ..files import read_text, write_bytes
 from ..inventory.index import INDEX_FILE, Index
+from ..util.files import read_text, write_bytes
+from ..wsd.bundle import Bundle
 from .convert import read_docs
 
 

@@ -16,9 +16,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..errors import CorpusError, first_line
-from ..files import read_bytes, replacing
 from ..inventory.nltk_wordnet import replacing_data
+from ..util.errors import CorpusError, first_line
+from ..util.files import read_bytes, replacing
 
 _TIMEOUT_SECONDS = 60
 _NLTK_FOLDER = "nltk_data/corpora"

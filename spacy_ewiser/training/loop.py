@@ -15,12 +15,12 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 from tqdm import tqdm
 
-from ..errors import SettingError
-from ..files import replacing
 from ..heads.heads import Heads
 from ..heads.rows import Rows, SenseRows
 from ..heads.senses import SenseHead
-from ..ragged import Ragged, starts_of
+from ..util.errors import SettingError
+from ..util.files import replacing
+from ..util.ragged import Ragged, starts_of
 from .calibration import calibrate
 from .row_adam import RowAdam
 from .vectors import has_fast_bfloat16

@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..bundle import Bundle, model_folder
 from ..embeddings.imported import import_vectors
-from ..embeddings.pmi import positive_pmi, summed_codes
 from ..embeddings.propagation import pooled, propagated
 from ..embeddings.views import Space, fact_views
-from ..errors import SettingError
+from ..heads.lmms.lasso import TOLERANCE, Coder, learn_atoms
+from ..heads.lmms.pmi import positive_pmi, summed_codes
 from ..heads.rows import RIGHT, SenseRows
 from ..heads.structured import quantise
-from ..lasso import TOLERANCE, Coder, learn_atoms
+from ..util.errors import SettingError
+from ..wsd.bundle import Bundle, model_folder
 from .data import Data
 
 _BLOCK = 8192

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from thinc.api import Config
 
-from ..bundle import Bundle, with_tuples
-from ..files import write_bytes
 from ..heads.heads import Heads, HeadSpec
-from ..heads.neighbours import CentroidHead
+from ..heads.lmms.networks import CentroidHead
 from ..heads.rows import RIGHT, SenseRows
+from ..util.files import write_bytes
+from ..wsd.bundle import Bundle, with_tuples
 from .calibration import calibrate, fit_topic_weights
 from .data import DEFINITIONS, SUMMARIES, Data
 from .loop import Schedule, train_head

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .. import ids
-from ..corpora.document import Document, Unit
+from ..corpora.document import Document, Mention
+from ..inventory import ids
 from ..inventory.index import Index
 from ..inventory.multiwords import can_be_particle
 
@@ -20,16 +20,20 @@ def lower_cased(document: Document) -> Document:
 
 def sentences(document: Document) -> Iterator[Document]:
     """Each sentence alone. An encoder sees the first word of a text unlike any other."""
-    starts = [unit.spans[0][0] for unit in document.units]
+    starts = [mention.spans[0][0] for mention in document.mentions]
     for start, end in document.sentences:
-        units = document.units[bisect_left(starts, start) : bisect_left(starts, end)]
-        yield Document(document.name, document.text[start:end], [_moved(u, -start) for u in units])
+        mentions = document.mentions[bisect_left(starts, start) : bisect_left(starts, end)]
+        yield Document(
+            document.name, document.text[start:end], [_moved(u, -start) for u in mentions]
+        )
 
 
 def opening(document: Document, characters: int) -> Document:
     """The text up to the first space after so many characters."""
     text = document.text[:characters] + document.text[characters:].partition(" ")[0]
-    return Document(document.name, text, [u for u in document.units if u.spans[-1][1] <= len(text)])
+    return Document(
+        document.name, text, [u for u in document.mentions if u.spans[-1][1] <= len(text)]
+    )
 
 
 def casual(sentence: Document) -> Document:
@@ -39,27 +43,34 @@ def casual(sentence: Document) -> Document:
 
 def with_particle_moved(sentence: Document, index: Index) -> Document | None:
     """Make "turned down the offer" "turned the offer down". SemCor has few labels like that."""
-    text, units = sentence.text, sentence.units
-    for i, unit in enumerate(units):
-        start, end = unit.spans[0]
+    text, mentions = sentence.text, sentence.mentions
+    for i, mention in enumerate(mentions):
+        start, end = mention.spans[0]
         verb, *rest = text[start:end].split(" ")
-        if not unit.keys or ids.key_pos(unit.keys[0]) != ids.VERB or len(rest) != 1:
+        if not mention.keys or ids.key_pos(mention.keys[0]) != ids.VERB or len(rest) != 1:
             continue
-        found = _OBJECT.match("".join(f"{later.pos} " for later in units[i + 1 : i + 6]))
-        if found is None or len(unit.spans) > 1 or not can_be_particle(index, rest[0]):
+        found = _OBJECT.match("".join(f"{later.pos} " for later in mentions[i + 1 : i + 6]))
+        if found is None or len(mention.spans) > 1 or not can_be_particle(index, rest[0]):
             continue
         after = i + 1 + found[0].count(" ")
-        stop, shift = units[after - 1].spans[-1][1], len(rest[0]) + 1
+        stop, shift = mentions[after - 1].spans[-1][1], len(rest[0]) + 1
         if not text[end:stop].replace(" ", "").isalpha() or text.startswith(" of ", stop):
             continue
-        split = replace(unit, spans=((start, start + len(verb)), (stop - shift + 1, stop)))
+        split = replace(mention, spans=((start, start + len(verb)), (stop - shift + 1, stop)))
         return Document(
             sentence.name,
             f"{text[:start]}{verb}{text[end:stop]} {rest[0]}{text[stop:]}",
-            [*units[:i], split, *(_moved(u, -shift) for u in units[i + 1 : after]), *units[after:]],
+            [
+                *mentions[:i],
+                split,
+                *(_moved(u, -shift) for u in mentions[i + 1 : after]),
+                *mentions[after:],
+            ],
         )
     return None
 
 
-def _moved(unit: Unit, shift: int) -> Unit:
-    return replace(unit, spans=tuple((start + shift, end + shift) for start, end in unit.spans))
+def _moved(mention: Mention, shift: int) -> Mention:
+    return replace(
+        mention, spans=tuple((start + shift, end + shift) for start, end in mention.spans)
+    )

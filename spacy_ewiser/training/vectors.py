@@ -10,12 +10,12 @@ from spacy.tokens import Doc
 
 from ..encoders.checkpoint import EncoderSpec, pinned
 from ..encoders.encoder import Encoder, TrainingEncoder
-from ..files import replacing
 from ..pipeline import records
 from ..pipeline.docs import on_words, select
-from ..ragged import in_batches
-from ..reading import Reading
-from ..words import Words
+from ..text.words import Words
+from ..util.files import replacing
+from ..util.ragged import in_batches
+from ..wsd.reading import Reading
 
 _SHARD_WORDS = 50_000
 
@@ -36,7 +36,7 @@ def open_encoder(spec: EncoderSpec, precision: str, device: str) -> Encoder:
     return TrainingEncoder(pinned(spec), precision, device)
 
 
-def encoded(
+def encode_docs(
     docs: Iterable[Doc], encoder: Encoder, cache: Path | None = None, pooled: bool = False
 ) -> Iterator[Encoded]:
     """Each doc's words, labels and float16 vectors: one a word, or their mean if `pooled`."""

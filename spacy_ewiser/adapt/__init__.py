@@ -1,0 +1,1 @@
+"""What users run to adapt a model: fine-tuning on their labels, and adding their senses."""

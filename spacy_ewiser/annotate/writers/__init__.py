@@ -1,0 +1,1 @@
+"""Annotated docs for people and for programs."""

@@ -1,1 +1,0 @@
-"""Writing annotated docs for people and for programs."""

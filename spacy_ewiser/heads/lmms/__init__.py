@@ -1,0 +1,1 @@
+"""LMMS and S-LMMS, with the sparse coding that the second needs."""

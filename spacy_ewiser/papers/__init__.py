@@ -1,0 +1,1 @@
+"""The experiments and tables of the EWISER paper and of Berend's."""

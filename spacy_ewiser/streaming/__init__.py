@@ -1,1 +1,0 @@
-"""Annotate inputs of any size, a batch at a time, in order and resumably."""

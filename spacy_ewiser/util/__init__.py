@@ -1,0 +1,1 @@
+"""Errors, files, arrays and scores: what knows nothing of words."""

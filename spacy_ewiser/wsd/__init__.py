@@ -1,0 +1,1 @@
+"""The path from words to senses, and the model on disk. It knows nothing of spaCy."""
