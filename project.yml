@@ -18,9 +18,10 @@ workflows:
 
 commands:
   - name: fetch
-    help: Download the files of assets/sources.json, or copy them from EWISER_DATA
+    help: Download the files of assets/sources.json, or copy them from EWISER_DATA, and note any change of the code
     script:
       - ${vars.step} fetch assets
+      - ${vars.step} note_source training/source.json
     no_skip: true
 
   - name: convert
@@ -29,15 +30,7 @@ commands:
       - ${vars.step} convert assets corpus
     deps:
       - assets
-      - spacy_ewiser/corpora/document.py
-      - spacy_ewiser/corpora/glosses.py
-      - spacy_ewiser/corpora/glosstag.py
-      - spacy_ewiser/corpora/masc.py
-      - spacy_ewiser/corpora/semcor.py
-      - spacy_ewiser/inventory/build.py
-      - spacy_ewiser/inventory/index.py
-      - spacy_ewiser/training/convert.py
-      - spacy_ewiser/training/variations.py
+      - training/source.json
     outputs:
       - corpus
 
@@ -48,6 +41,7 @@ commands:
     deps:
       - ${vars.config}
       - corpus
+      - training/source.json
     outputs:
       - training/encoded.json
 
@@ -58,18 +52,7 @@ commands:
     deps:
       - ${vars.config}
       - corpus
-      - spacy_ewiser/embeddings/views.py
-      - spacy_ewiser/heads/heads.py
-      - spacy_ewiser/heads/networks.py
-      - spacy_ewiser/heads/senses.py
-      - spacy_ewiser/heads/topic.py
-      - spacy_ewiser/wsd/rows.py
-      - spacy_ewiser/training/calibration.py
-      - spacy_ewiser/training/data.py
-      - spacy_ewiser/training/loop.py
-      - spacy_ewiser/training/row_adam.py
-      - spacy_ewiser/training/synsets.py
-      - spacy_ewiser/training/train.py
+      - training/source.json
     outputs:
       - training/model
 
@@ -79,7 +62,7 @@ commands:
       - ${vars.step} evaluate training/model assets corpus training/metrics.json
     deps:
       - training/model
-      - spacy_ewiser/wsd/disambiguator.py
+      - training/source.json
     outputs:
       - training/metrics.json
 
@@ -112,6 +95,7 @@ commands:
       - configs/multilingual.cfg
       - corpus
       - spacy_ewiser/models/en
+      - training/source.json
     outputs:
       - training/multilingual
       - training/multilingual.json

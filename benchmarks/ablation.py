@@ -9,15 +9,16 @@ import argparse
 from pathlib import Path
 
 import spacy
-from thinc.api import Config
 
+from spacy_ewiser.heads.heads import MEAN
+from spacy_ewiser.papers.reproduce import GIVEN_WORDS_ONLY
 from spacy_ewiser.training.calibration import sense_accuracy
 from spacy_ewiser.training.data import Data
+from spacy_ewiser.training.recipe import Recipe
 from spacy_ewiser.training.train import checkpoint_files, fitted
 from spacy_ewiser.wsd.bundle import Bundle
 
 SETS = ("semcor-dev", "semeval2015", "masc-dev", "examples-dev")
-SENSES_ONLY = {"training.tagger.epochs": 0, "training.judge.epochs": 0}
 WITHOUT = {
     "no graph": {"heads.relations": []},
     "O from the sentence encoder alone": {
@@ -35,20 +36,23 @@ def show(title, heads, tests):
     print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
-def main():
+def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("config", "corpus", "cache", "model"):
         parser.add_argument(name, type=Path)
-    args = parser.parse_args()
+    parser.add_argument(
+        "--untrained", action="store_true", help="only the rows that need no training"
+    )
+    args = parser.parse_args(arguments)
     spacy.prefer_gpu()
-    data = Data(Config().from_disk(args.config), args.corpus, args.cache)
+    data = Data(Recipe.read(args.config), args.corpus, args.cache)
     tests = [data.rows("senses", [name]) for name in SETS]
     for rows in tests:
         rows.prior[:] = 1  # as for a user's text
     tests[-1].tokens[:] = 1000  # each example stands alone
     print(f"| | {' | '.join(f'{n} ({len(r):,})' for n, r in zip(SETS, tests, strict=True))} |")
-    for title, changes in WITHOUT.items():
-        config = Config().from_disk(args.config, overrides=changes | SENSES_ONLY)
+    for title, changes in () if args.untrained else WITHOUT.items():
+        config = Recipe.read(args.config, changes | GIVEN_WORDS_ONLY)
         checkpoints = checkpoint_files(data, config, args.cache / "ablation")
         show(title, fitted(data, config, checkpoints).heads, tests)
 
@@ -57,7 +61,7 @@ def main():
 
     show("the whole recipe", whole(), tests)
     heads = whole()
-    heads.topic_weights[1:] = 0
+    heads.topic_weights[MEAN:] = 0
     show("no second pass", heads, tests)
     heads = whole()
     heads.senses.count_prior.data.zero_()

@@ -13,14 +13,13 @@ from pathlib import Path
 import numpy as np
 import spacy
 from charts import chart
+from timing import pipeline
 
-from spacy_ewiser.corpora import raganato
-from spacy_ewiser.evaluation import answers, report
-from spacy_ewiser.inventory.index import shipped_index
-from spacy_ewiser.pipeline.docs import given_doc
-from spacy_ewiser.util.metrics import score_answers
+from spacy_ewiser.evaluation.benchmark import Benchmark
+from spacy_ewiser.pipeline.corpus import GIVEN, given_doc, instance_answers
+from spacy_ewiser.wsd.bundle import Bundle
+from spacy_ewiser.wsd.manifest import model_folder
 
-OWN_ENCODER = "FacebookAI/roberta-large"
 THRESHOLDS = (0.0, 0.3, 0.5, 0.7, 0.9)
 RETYPINGS = {
     "in capitals": str.upper,
@@ -30,14 +29,21 @@ RETYPINGS = {
 }
 
 
-def pipeline(before=None, **config):
-    nlp = spacy.load(before) if before == "en_core_web_sm" else spacy.blank("en")
-    if before and not nlp.pipe_names:
-        cut = {"num_hidden_layers": 12} if before == OWN_ENCODER else {}  # to save time
+def after(before, **config):
+    """`before` is a spaCy pipeline, or an encoder for a transformer pipe."""
+    is_pipeline = spacy.util.is_package(before) or Path(before, "config.cfg").exists()
+    nlp = spacy.load(before) if is_pipeline else spacy.blank("en")
+    if not is_pipeline:
+        own = own_encoder(config.get("source"))
+        cut = {"num_hidden_layers": own.depth} if before == own.name else {}  # to save time
         nlp.add_pipe("transformer", config={"model": {"name": before, "transformer_config": cut}})
         nlp.initialize()
     nlp.add_pipe("ewiser", config=config)
     return nlp
+
+
+def own_encoder(source):
+    return Bundle.load(model_folder(source)).own_encoder
 
 
 def given_after_other_pipes(nlp, documents):
@@ -49,7 +55,7 @@ def given_after_other_pipes(nlp, documents):
         for _, pipe in nlp.pipeline[:-1]:
             doc = pipe(doc)
         doc = nlp.get_pipe("ewiser")(doc.from_array(["POS", "LEMMA"], given))
-        readings.update(answers.instance_answers(document, doc))
+        readings.update(instance_answers(document, doc))
     return readings
 
 
@@ -65,7 +71,7 @@ def agreement(nlp, sentences, retype):
     same = []
     for plain, retyped in ((senses(a), senses(b)) for a, b in pairs):
         same += [retyped.get(place) == synset for place, synset in plain.items()]
-    return np.mean(same)
+    return np.mean(same or [1])
 
 
 def coverage(chances, right, instances, plot):
@@ -85,29 +91,28 @@ def coverage(chances, right, instances, plot):
             axes.set_title("ALL as raw text, by threshold")
 
 
-def main():
+def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--plot", type=Path)
-    args = parser.parse_args()
-    documents = raganato.read_corpus(args.corpus, shipped_index().key_synsets)
-    instances = raganato.instances(documents)
-    gold = {unit.id: unit.keys for unit in instances}
+    parser.add_argument("--source", help="a model's folder, in place of the shipped one")
+    parser.add_argument("--tagger", default="en_core_web_sm", help="a spaCy pipeline")
+    parser.add_argument("--other", default="distilbert/distilbert-base-uncased", help="an encoder")
+    args = parser.parse_args(arguments)
+    corpus, model = Benchmark(args.corpus), {"source": args.source}
 
     def show(title, readings):
-        f1 = 100 * score_answers(gold, report.as_keys(instances, readings, shipped_index())).f1
-        error = report.calibration(instances, readings, shipped_index())
-        print(f"{title}: F1 {f1:.2f}, calibration error {error:.3f}", flush=True)
+        error = corpus.calibration_error(readings)
+        print(f"{title}: F1 {corpus.f1(readings):.2f}, calibration error {error:.3f}", flush=True)
 
-    for before in (None, "en_core_web_sm", OWN_ENCODER, "distilbert/distilbert-base-uncased"):
-        nlp = pipeline(before, **answers.GIVEN)
-        show(f"given, after {before}", given_after_other_pipes(nlp, documents))
-    for before in ("en_core_web_sm", None):
-        nlp = pipeline(before)
-        readings = answers.run(nlp, documents, raw=True)
-        show(f"raw, after {before}", readings)
-    coverage(*report.outcomes(instances, readings, shipped_index()), len(instances), args.plot)
-    sentences = [d.text[start:end] for d in documents for start, end in d.sentences][::5]
+    show("given", corpus.run(pipeline(**model, **GIVEN)))
+    for before in (args.tagger, own_encoder(args.source).name, args.other):
+        nlp = after(before, **model, **GIVEN)
+        show(f"given, after {before}", given_after_other_pipes(nlp, corpus.documents))
+    show(f"raw, after {args.tagger}", corpus.run(after(args.tagger, **model), raw=True))
+    show("raw", readings := corpus.run(nlp := pipeline(**model), raw=True))
+    coverage(*corpus.outcomes(readings), len(corpus.instances), args.plot)
+    sentences = [d.text[start:end] for d in corpus.documents for start, end in d.sentences][::5]
     for name, retype in RETYPINGS.items():
         print(f"a sentence {name}: {agreement(nlp, sentences, retype):.1%} the same", flush=True)
 

@@ -12,19 +12,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import spacy
-from thinc.api import Config
 
 from spacy_ewiser.adapt.add_senses import add_senses
 from spacy_ewiser.adapt.senses_file import SenseEntry
 from spacy_ewiser.inventory import ids, nltk_wordnet
 from spacy_ewiser.inventory.build import id_of
 from spacy_ewiser.inventory.index import Index
-from spacy_ewiser.inventory.lexicon import Lexicon
-from spacy_ewiser.inventory.multiwords import MultiwordFinder
-from spacy_ewiser.training.data import DEFINITIONS, SUMMARIES, Data
+from spacy_ewiser.inventory.wordnet import WordNet
+from spacy_ewiser.training.data import DEFINITIONS, Data
+from spacy_ewiser.training.recipe import Recipe
 from spacy_ewiser.training.train import checkpoint_files, fitted
+from spacy_ewiser.training.vectors import Encoded
+from spacy_ewiser.wsd.batch import EncodedPassage
 from spacy_ewiser.wsd.bundle import Bundle
-from spacy_ewiser.wsd.disambiguator import Disambiguator
 from spacy_ewiser.wsd.settings import Settings
 
 HALF = 200
@@ -60,20 +60,24 @@ def without(index, removed):
 
 class DataWithout(Data):
     def __init__(self, data, chosen):
-        super().__init__(data.config, data.corpus, data.cache)
+        super().__init__(data.recipe, data.corpus, data.cache)
         self.whole, self.chosen, self.entries = data.index, chosen, set(chosen.values())
         self.index = without(data.index, chosen)
-        self.finder = MultiwordFinder(Lexicon(self.index))
+        self.inventory = WordNet(self.index)
 
     def is_test(self, label):
         return label.synset_ids[0] in self.chosen or entry_of(self.whole, label) in self.entries
 
+    @property
+    def sentence_view(self):
+        return super().sentence_view[[id not in self.chosen for id in self.whole.synset_ids]]
+
     def texts(self, name):
         for number, (words, labels, vectors) in enumerate(super().texts(name)):
-            if name in (DEFINITIONS, SUMMARIES) and self.whole.synset_ids[number] in self.chosen:
+            if name == DEFINITIONS and self.whole.synset_ids[number] in self.chosen:
                 continue
             if name != "examples" or not any(map(self.is_test, labels)):
-                yield (
+                yield Encoded(
                     words,
                     [x for x in labels if self.chosen.keys().isdisjoint(x.answers)],
                     vectors,
@@ -90,36 +94,36 @@ def entries_for(synset_ids, wordnet, index, hypernyms):
 
 def shares(bundle, new_ids, chosen, index, examples):
     """Of their own examples, and of their siblings', the share that the added senses get."""
-    disambiguator, own, siblings = Disambiguator(bundle.heads), [], []
+    scorer, own, siblings = bundle.scorer(), [], []
     rival = {chosen[old]: new for old, new in new_ids.items()}
     for words, (label,), vectors in examples:
         wanted = new_ids.get(label.synset_ids[0])
         if other := wanted or rival.get(entry_of(index, label)):
-            readings = disambiguator.read(words, vectors.astype("f4"), Settings())
+            (readings,) = scorer.read([EncodedPassage(words, vectors.astype("f4"))], Settings())
             found = next(r for r in readings if label.tokens[0] in r.tokens)
             (own if wanted else siblings).append(found.synset_ids[:1] == (other,))
-    return [f"{sum(wins) / len(wins):.1%} of {len(wins)}" for wins in (own, siblings)]
+    return [f"{sum(wins) / max(len(wins), 1):.1%} of {len(wins)}" for wins in (own, siblings)]
 
 
-def main():
+def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("config", "assets", "corpus", "cache", "model"):
         parser.add_argument(name, type=Path)
-    args = parser.parse_args()
+    args = parser.parse_args(arguments)
     spacy.prefer_gpu()
-    data = Data(Config().from_disk(args.config), args.corpus, args.cache)
+    data = Data(Recipe.read(args.config), args.corpus, args.cache)
     examples = [
         text for name in ("examples", "examples-dev") for text in data.texts(name) if text[1]
     ]
     chosen = choose(data.index, examples)
     if not args.model.exists():
-        checkpoints = checkpoint_files(data, data.config, args.cache / "added-senses")
-        fitted(DataWithout(data, chosen), data.config, checkpoints).save(args.model)
+        checkpoints = checkpoint_files(data, data.recipe, args.cache / "added-senses")
+        fitted(DataWithout(data, chosen), data.recipe, checkpoints).save(args.model)
     bundle, wordnet = Bundle.load(args.model), nltk_wordnet.open_folder(args.assets / "nltk_data")
-    reported = list(chosen)[HALF:]
+    reported = list(chosen)[len(chosen) // 2 :]
     for hypernyms in (False, True):
         entries = list(entries_for(reported, wordnet, bundle.heads.senses.index, hypernyms))
-        edited, added = add_senses(bundle, entries, data.encoder.spec)
+        edited, added = add_senses(bundle, entries)
         new_ids = {old: sense.id for old, sense in zip(reported, added, strict=True)}
         won, taken = shares(edited, new_ids, chosen, data.index, examples)
         print(f"hypernyms {hypernyms}: they win {won}, and take {taken}", flush=True)

@@ -14,14 +14,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from accuracy import pipeline
+from timing import pipeline
 
-from spacy_ewiser.corpora import raganato
 from spacy_ewiser.corpora.masc import read_masc
-from spacy_ewiser.evaluation import answers, report
+from spacy_ewiser.evaluation.benchmark import ALL, Benchmark
 from spacy_ewiser.inventory import ids
 from spacy_ewiser.inventory.index import shipped_index
-from spacy_ewiser.pipeline.docs import mention_tokens
+from spacy_ewiser.pipeline.corpus import GIVEN, mention_tokens
 
 LABELS = 200
 INDEX = shipped_index()
@@ -30,7 +29,7 @@ INDEX = shipped_index()
 def split(documents):
     """Lines of JSONL, and for each other document the labels to score."""
     mentions = [(d, u) for d in documents[::2] for u in d.mentions]
-    chosen = random.Random(0).sample(mentions, LABELS)
+    chosen = random.Random(0).sample(mentions, min(LABELS, len(mentions)))
     lines = []
     for document in documents[::2]:
         own = [u for d, u in chosen if d is document]
@@ -45,10 +44,10 @@ def genre_of(assets, genre):
     return [document for document in masc if document.name.split("/")[1] == genre]
 
 
-def finetuning_seconds(lines, folder):
+def finetuning_seconds(lines, folder, source=None):
     """The model ends in `folder`/model."""
     Path(folder, "labels.jsonl").write_text("\n".join(lines))
-    command = ["finetune", "labels.jsonl", "--skip-bad", "-o", "model"]
+    command = ["finetune", "labels.jsonl", "--skip-bad", "-o", "model", "--model", source or "en"]
     start = time.perf_counter()
     subprocess.run([sys.executable, "-m", "spacy_ewiser", *command], cwd=folder, check=True)
     return time.perf_counter() - start
@@ -67,27 +66,25 @@ def accuracy(docs, test):
     return 100 * sum(right) / len(right), len(right)
 
 
-def f1(documents, source):
-    instances = raganato.instances(documents)
-    readings = answers.run(pipeline(source=source, **answers.GIVEN), documents, raw=False)
-    keys = report.as_keys(instances, readings, INDEX)
-    return 100 * report.report("ALL", instances, keys, INDEX)["ALL"].score.f1
+def f1(corpus, source):
+    return corpus.f1(corpus.run(pipeline(source=source, **GIVEN)))
 
 
-def main():
+def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("assets", type=Path)
     parser.add_argument("genres", nargs="+")
-    args = parser.parse_args()
-    everything = raganato.read_corpus(args.assets / "english/ALL/ALL.data.xml", INDEX.key_synsets)
-    print(f"ALL before: {f1(everything, None):.2f}")
+    parser.add_argument("--source", help="a model's folder, in place of the shipped one")
+    args = parser.parse_args(arguments)
+    everything = Benchmark(args.assets / ALL)
+    print(f"ALL before: {f1(everything, args.source):.2f}")
     for genre in args.genres:
         lines, test = split(genre_of(args.assets, genre))
         with tempfile.TemporaryDirectory() as folder:
-            taken, model = finetuning_seconds(lines, folder), f"{folder}/model"
+            taken, model = finetuning_seconds(lines, folder, args.source), f"{folder}/model"
             (before, count), (after, _) = (
                 accuracy(pipeline(source=source).pipe(d.text for d, _ in test), test)
-                for source in (None, model)
+                for source in (args.source, model)
             )
             print(
                 f"{genre}: {taken:.0f} s; {before:.1f} to {after:.1f} on {count} labels; "

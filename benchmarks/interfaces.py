@@ -15,28 +15,26 @@ from functools import partial
 from pathlib import Path
 
 import joblib
-import spacy
 import texts
-from accuracy import OWN_ENCODER, pipeline
+from accuracy import after, own_encoder
 from finetuning import finetuning_seconds, genre_of, split
-from speed import BASELINE_WORDS, baseline_job, processor, seconds
+from timing import WARM_UP, add_model_options, baseline_rate, pipeline, processor, seconds
 
 from spacy_ewiser.annotate.annotator import FORMATS
 from spacy_ewiser.corpora import raganato
-from spacy_ewiser.evaluation import report
-from spacy_ewiser.inventory.index import shipped_index
+from spacy_ewiser.evaluation.benchmark import ALL, Benchmark
 from spacy_ewiser.pipeline import extensions
 from spacy_ewiser.pipeline.docs import select
 
-WORDS = 25_000
-WARM_UP = ["Load the model. " * 100] * 2
 EWISER = [sys.executable, "-m", "spacy_ewiser"]
 
 
-class Benchmark:
+class Interfaces:
     def __init__(self, args, folder):
         self.args, self.folder = args, folder
-        self.articles = texts.take(texts.articles(args.assets), WORDS)
+        self.articles = texts.take(texts.articles(args.assets), args.words)
+        self.model = {"source": args.source}
+        self.pipeline = partial(pipeline, **self.model)
         self.reference = None
 
     def show(self, title, sample, taken, note=""):
@@ -54,10 +52,13 @@ class Benchmark:
 
     def library(self):
         assets = self.args.assets
-        self.piped("`nlp.pipe`, tweets", pipeline(), texts.tweets(assets))
-        book = " ".join(texts.take(texts.documents(assets, texts.BOOK), WORDS))
-        self.piped("`nlp.pipe`, one book", pipeline(), [book])
-        nlp, sentences = pipeline(), texts.take(texts.sentences(self.articles), WORDS // 10)
+        self.piped("`nlp.pipe`, tweets", self.pipeline(), texts.tweets(assets))
+        book = " ".join(texts.take(texts.documents(assets, texts.BOOK), self.args.words))
+        self.piped("`nlp.pipe`, one book", self.pipeline(), [book])
+        nlp, sentences = (
+            self.pipeline(),
+            texts.take(texts.sentences(self.articles), self.args.words // 10),
+        )
         nlp(WARM_UP[0][:30])
         self.show("`nlp(sentence)`", sentences, seconds(lambda: list(map(nlp, sentences))))
         docs = list(nlp.pipe(self.articles[:4]))
@@ -76,18 +77,27 @@ class Benchmark:
         self.show("`explain`, in a sentence", [t.doc.text for t in targets], taken, note)
 
     def pipelines(self):
-        self.piped("after `en_core_web_sm`", pipeline("en_core_web_sm"), self.articles[:15])
-        self.piped("after a float32 `transformer` pipe", pipeline(OWN_ENCODER), self.articles[:4])
+        self.piped(
+            f"after `{self.args.tagger}`", after(self.args.tagger, **self.model), self.articles[:15]
+        )
+        self.piped(
+            "after a float32 `transformer` pipe",
+            after(own_encoder(self.args.source).name, **self.model),
+            self.articles[:4],
+        )
 
     def models(self):
         sample = self.articles[:15]
-        self.piped("the multilingual model, in English", pipeline(source="multilingual"), sample)
+        self.piped(
+            "the multilingual model, in English",
+            pipeline(source=self.args.source or "multilingual"),
+            sample,
+        )
         for title, config, words in (
-            ("Spanish", {}, WORDS),
-            ("Spanish, `top_k=15`", {"top_k": 15}, 4000),
+            ("Spanish", {}, self.args.words),
+            ("Spanish, `top_k=15`", {"top_k": 15}, self.args.words),
         ):
-            nlp = spacy.blank("es")
-            nlp.add_pipe("ewiser", config=config)
+            nlp = self.pipeline("es", **config)
             self.piped(title, nlp, texts.take(texts.spanish(self.args.assets), words))
         for name, _, folder in (head.partition("=") for head in self.args.head):
             self.piped(f"the {name} head", pipeline(source=folder), sample)
@@ -95,6 +105,7 @@ class Benchmark:
     def command(self):
         def run(name, *options):
             arguments = [*EWISER, "annotate", name, "-o", "out", *options]
+            arguments += ["--model", self.args.source or "en"]
             return seconds(partial(subprocess.run, arguments, cwd=self.folder, check=True))
 
         (self.folder / "small").write_text(WARM_UP[0])
@@ -119,7 +130,9 @@ class Benchmark:
 
         def run(sample):
             frame = session.createDataFrame([[text] for text in sample], "text string")
-            with_senses(frame).write.mode("overwrite").parquet(str(self.folder / "parquet"))
+            with_senses(frame, **self.model).write.mode("overwrite").parquet(
+                str(self.folder / "parquet")
+            )
 
         run(WARM_UP * cores)
         self.show("Spark, to Parquet", self.articles, seconds(partial(run, self.articles)))
@@ -127,43 +140,41 @@ class Benchmark:
 
     def adapting(self):
         lines, _ = split(genre_of(self.args.assets, "newspaper"))
-        taken = finetuning_seconds(lines, self.folder)
+        taken = finetuning_seconds(lines, self.folder, self.args.source)
         print(f"| `ewiser finetune`, 200 labels | | | {taken:.0f} s |")
 
     def others(self):
         words = [token.text for text in self.articles[:5] for token in texts.COUNTER(text)]
-        taken = seconds(baseline_job(words[:BASELINE_WORDS]))
-        rows = [("The paper's encoder alone", BASELINE_WORDS / taken, "F1 80.1, as published")]
-        index, corpus = shipped_index(), self.args.assets / "english/ALL/ALL.data.xml"
-        instances = raganato.instances(raganato.read_corpus(corpus, index.key_synsets))
+        rate, corpus = baseline_rate(words, self.args.baseline), self.args.assets / ALL
+        rows = [("The paper's encoder alone", rate, "F1 80.1, as published")]
         script, keys = Path(__file__).with_name("lesk.py"), self.folder / "keys"
         for name, python in {"nltk": sys.executable, "pywsd": self.args.pywsd}.items():
             if python:
                 rate = json.loads(
                     subprocess.check_output([python, script, name, corpus, keys]).split()[-1]
                 )
-                f1 = report.report("ALL", instances, raganato.read_keys(keys), index)[
-                    "ALL"
-                ].score.f1
-                rows.append((f"Lesk in {name}, on ALL's instances", rate, f"F1 {100 * f1:.1f}"))
+                f1 = Benchmark(corpus).f1s(raganato.read_keys(keys))["ALL"]
+                rows.append((f"Lesk in {name}, on ALL's instances", rate, f"F1 {f1:.1f}"))
         for title, rate, note in rows:
             print(f"| {title} | {rate:,.0f} | {rate / self.reference:.0%} | {note} |", flush=True)
 
 
-def main():
+def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("assets", type=Path)
     parts = ["others", "library", "pipelines", "models", "command", "spark", "adapting"]
     parser.add_argument("parts", nargs="*", default=parts, help=f"some of {parts}")
     parser.add_argument("--head", action="append", default=[], help="a model with another head")
     parser.add_argument("--pywsd", help="a Python that has pywsd 1.2.5")
-    args = parser.parse_args()
+    parser.add_argument("--tagger", default="en_core_web_sm", help="a spaCy pipeline")
+    add_model_options(parser, 25_000)
+    args = parser.parse_args(arguments)
     print(
         f"{processor()}\n\n| Interface | Words a second | Of the first row | |\n|---|---|---|---|"
     )
     with tempfile.TemporaryDirectory() as folder:
-        benchmark = Benchmark(args, Path(folder))
-        benchmark.piped("`nlp.pipe`, articles", pipeline(), benchmark.articles)
+        benchmark = Interfaces(args, Path(folder))
+        benchmark.piped("`nlp.pipe`, articles", benchmark.pipeline(), benchmark.articles)
         for part in args.parts:
             getattr(benchmark, part)()
 

@@ -11,8 +11,8 @@ from thinc.api import Model
 from .inventory.ids import UNIVERSAL_POS
 from .pipeline import extensions
 from .pipeline.component import Ewiser
+from .pipeline.metrics import score_examples
 from .pipeline.model import build_model
-from .pipeline.scorer import score_examples
 from .util.errors import SettingError
 from .wsd.settings import Settings
 

@@ -18,7 +18,8 @@ from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
 
 from spacy_ewiser.cli.main import main
 from spacy_ewiser.embeddings.views import Space, fact_views
-from spacy_ewiser.encoders.checkpoint import EncoderSpec, fingerprint, load_checkpoint
+from spacy_ewiser.encoders.checkpoint import fingerprint, load_checkpoint
+from spacy_ewiser.encoders.protocol import EncoderSpec
 from spacy_ewiser.heads.heads import Heads, HeadSpec
 from spacy_ewiser.heads.rows import FUNCTION_TAG, NAME_TAG
 from spacy_ewiser.heads.structured import quantise
@@ -96,11 +97,11 @@ def tiny_model(tmp_path_factory, tiny_spec, tiny_index):
     space = replace(Space.fit(views, dict.fromkeys(views, 1), 16), sentence_encoder=tiny_spec)
     vectors = space.embed(views)
     heads = Heads(
-        HeadSpec(WIDTH, ("hypernym",), 16, 16, 8, 4, 0.5, 10), tiny_index, *quantise(vectors)
+        HeadSpec(WIDTH, ("hypernym",), 16, 16, 8, 4, 0.5, True), tiny_index, *quantise(vectors)
     ).randomised()
     with torch.no_grad():
         heads.tagger.output.bias[[FUNCTION_TAG, NAME_TAG]] = -3
-        heads.topic_weights[:] = torch.tensor([0.9, 1, 0.2, 0.2])
+        heads.topic_weights[:] = torch.tensor([0.9, 0, 0.5, 0.2])
         heads.judge.output.bias[:] = 3
     folder = tmp_path_factory.mktemp("model")
     Bundle(("en", "xx"), tiny_spec, heads, space).save(folder)

@@ -1,10 +1,11 @@
+import math
 import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import spacy
-from conftest import TEXTS, senses_of
+from conftest import LEMMAS, TEXTS, senses_of
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from spacy.language import Language
@@ -232,3 +233,20 @@ def test_a_damaged_model_names_the_file(make_nlp, tiny_model, tmp_path, name, da
         file.unlink()
     with pytest.raises(ModelError, match=f"damaged \\({name}"):
         make_nlp(source=str(file.parent))("bank")
+
+
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.lists(st.sampled_from([*LEMMAS, "rates", "the", "."])).map(" ".join)))
+def test_no_text_bears_on_another_in_its_batch(nlp, texts):
+    assert list(map(senses_of, nlp.pipe(texts))) == [senses_of(nlp(text)) for text in texts]
+
+
+def test_predict_leaves_the_doc_as_it_is_and_get_loss_scores_it(nlp):
+    doc, reference, component = nlp.make_doc(TEXTS[0]), nlp.make_doc(TEXTS[0]), nlp.pipeline[0][1]
+    synset, chance = nlp(TEXTS[0])[4]._.senses[1]
+    reference[4]._.synset_id, before = synset.id, doc.to_bytes()
+    scores = component.predict([doc])
+    assert doc.to_bytes() == before
+    loss, (gradients,) = component.get_loss([Example(doc, reference)], scores)
+    assert loss == pytest.approx(-math.log(chance))
+    assert [g for part in gradients for g in part if g] == pytest.approx([-1 / chance])

@@ -23,7 +23,7 @@ def merge(doc, start, end):
 
 
 def test_a_join_does_not_bring_back_what_was_cut_away(nlp):
-    first, second = nlp("The old bank stopped."), nlp("The glass ran outside. The river rose.")
+    first, second = nlp("The offer was refused."), nlp("The glass ran outside. The river rose.")
     joined = Doc.from_docs([first, cut(second, 5)])
     assert senses_of(joined) == senses_of(first) + senses_of(second[5:])
 
@@ -35,7 +35,7 @@ def test_nor_where_the_same_word_stood_in_the_same_place(nlp):
 
 
 def test_sentences_in_another_order_keep_their_senses(nlp):
-    doc = nlp("A bank shut. Glasses of interest.")
+    doc = nlp("A bank shut. A glass was.")
     assert senses_of(Doc.from_docs([cut(doc, 4), cut(doc, 0, 4)])) == senses_of(
         [*doc[4:], *doc[:4]]
     )

@@ -8,7 +8,7 @@ from spacy_ewiser.evaluation import significance
 from spacy_ewiser.evaluation.report import as_keys, report
 from spacy_ewiser.inventory.index import shipped_index
 from spacy_ewiser.pipeline import records
-from spacy_ewiser.pipeline.scorer import score_examples
+from spacy_ewiser.pipeline.metrics import score_examples
 from spacy_ewiser.util.metrics import calibration_error, score_answers
 from spacy_ewiser.wsd.reading import Reading
 

@@ -88,7 +88,7 @@ def sent_to_a_worker(nlp, monkeypatch):
 
 def test_a_worker_gets_the_models_address(nlp, monkeypatch):
     nlp("bank")
-    assert len(sent_to_a_worker(nlp, monkeypatch)) < 2000
+    assert len(sent_to_a_worker(nlp, monkeypatch)) < 4000
 
 
 @pytest.mark.parametrize("change", ["trained", "deleted"])

@@ -6,9 +6,9 @@ import pytest
 import spacy
 from conftest import TEXTS, senses_of
 
-from spacy_ewiser.corpora import raganato
-from spacy_ewiser.evaluation import answers, report
-from spacy_ewiser.inventory.index import SHIPPED_MODELS, shipped_index
+from spacy_ewiser.evaluation.benchmark import ALL, Benchmark
+from spacy_ewiser.inventory.index import SHIPPED_MODELS
+from spacy_ewiser.pipeline.corpus import GIVEN
 from spacy_ewiser.wsd.bundle import Bundle
 
 # For each word: a reason for no sense, a synset's name, or the start of a sense key.
@@ -68,12 +68,9 @@ def test_how_a_sentence_is_typed_does_not_matter(shipped, retype):
 
 
 def test_the_model_card_has_the_score_of_these_weights(data):
-    index, nlp = shipped_index(), spacy.blank("en")
-    nlp.add_pipe("ewiser", config=answers.GIVEN)
-    documents = raganato.read_corpus(data / "english/ALL/ALL.data.xml", index.key_synsets)
-    instances = raganato.instances(documents)
-    keys = report.as_keys(instances, answers.run(nlp, documents, raw=False), index)
-    f1 = 100 * report.report("ALL", instances, keys, index)["ALL"].score.f1
+    nlp, benchmark = spacy.blank("en"), Benchmark(data / ALL)
+    nlp.add_pipe("ewiser", config=GIVEN)
+    f1 = benchmark.f1(benchmark.run(nlp))
     card = (SHIPPED_MODELS / "en" / "README.md").read_text()
     stated = float(card.partition("lemmas and tags |")[2].split()[0])
     assert f1 == pytest.approx(stated, abs=0.3)  # int8 differs a little between processors

@@ -15,10 +15,10 @@ from test_training import labelled_docs
 
 from spacy_ewiser import EwiserError
 from spacy_ewiser.encoders.checkpoint import fingerprint
-from spacy_ewiser.inventory.lexicon import Lexicon
+from spacy_ewiser.inventory.wordnet import WordNet
 from spacy_ewiser.pipeline import records
 from spacy_ewiser.pipeline.docs import select
-from spacy_ewiser.wsd.rows import sense_rows
+from spacy_ewiser.wsd.labelled_rows import sense_rows
 
 CONFIGS = Path(__file__).parents[1] / "configs" / "spacy"
 
@@ -80,7 +80,7 @@ def test_rows_over_a_tensor_equal_rows_of_its_values(tiny_index):
     doc = labelled_docs()[2]
     table, labels = torch.randn(len(doc), 3), list(records.read_all(doc))
     plain, shares = (
-        sense_rows(Lexicon(tiny_index), select(doc).words, vectors, labels)
+        sense_rows(WordNet(tiny_index), select(doc).words, vectors, labels)
         for vectors in (table.numpy(), np.eye(len(doc), dtype="f4"))
     )
     np.testing.assert_allclose(shares.over(table).vectors, plain.vectors, atol=1e-6)

@@ -13,7 +13,7 @@ from spacy.tokens import DocBin
 from spacy_ewiser.util.errors import ModelError
 
 STORED = Path(__file__).with_name("stored")
-RELEASES = ["0.1.0", "0.2.0", "0.3.0", "0.3.1"]
+RELEASES = ["d6befd9", "0.1.0", "0.2.0", "0.3.0", "0.3.1"]  # the first commit, and each release
 
 
 @pytest.fixture(params=[(r, "en") for r in RELEASES] + [(r, "es") for r in RELEASES[-2:]], ids=str)

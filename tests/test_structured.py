@@ -4,13 +4,14 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_ewiser.heads.linear import Linear
+from spacy_ewiser.heads.heads import MEAN
+from spacy_ewiser.heads.linear import Linear, RoughProduct
 from spacy_ewiser.heads.networks import PaperHead, ResidualHead
 from spacy_ewiser.heads.structured import StructuredOutput, quantise
-from spacy_ewiser.heads.topic import topic_features
 from spacy_ewiser.inventory.lexicon import Lexicon
 from spacy_ewiser.training.row_adam import RowAdam
 from spacy_ewiser.util.ragged import Ragged
+from spacy_ewiser.wsd.second_pass import FirstPass, evidence
 
 
 def test_candidates_only_logits_match_the_dense_formula_in_values_and_gradients(tiny_index):
@@ -70,12 +71,13 @@ def test_topic_features_match_their_definitions(tiny_index, units, seed):
         random.normal(size=(units, 3)),
     )
     chances = random.random(len(synsets)) / 10
-    tensors = (torch.tensor(table, dtype=torch.float32) for table in (outputs, chances, inputs))
-    found = topic_features(tiny_index, rows, *tensors, places, 10)
+    directions, vectors = (torch.tensor(table, dtype=torch.float32) for table in (outputs, inputs))
+    first = FirstPass(rows, torch.nn.functional.normalize(directions), chances, vectors, places)
+    found = evidence(tiny_index, first, mean_reach=10)[:, MEAN:]
 
     assert found.shape == (len(synsets), 3)
     outputs, inputs = (t / np.linalg.norm(t, axis=1, keepdims=True) for t in (outputs, inputs))
-    for candidate in range(0, len(synsets), 97):
+    for candidate in np.flatnonzero(rows.lengths[rows.owners] > 1)[::97]:
         unit = rows.owners[candidate]
         cosines = np.bincount(rows.owners, chances * (outputs @ outputs[candidate]))
         away, is_other = abs(places - places[unit]), np.arange(units) != unit
@@ -103,6 +105,7 @@ def test_the_papers_network_and_full_softmax_are_its_equations(tiny_index):
     size, adjacency = len(tiny_index), tiny_index.adjacency(["hypernym"])
     output = StructuredOutput(torch.randn(size, 6), torch.ones(size), adjacency)
     head, inputs = PaperHead(tiny_index, output, 4, 6), 3 * torch.randn(5, 4) + 1
+    head.randomise()
     senses = np.arange(5) * 3
     candidates = Ragged(np.column_stack([senses, [0] * 5, [1] * 5]), np.arange(6))
 
@@ -131,6 +134,26 @@ def test_row_adam_is_sparse_adam():
 @pytest.mark.parametrize("bias", [True, False])
 def test_the_quick_linear_layer_is_torchs(shape, bias):
     layer, inputs = Linear(5, 3, bias), torch.randn(shape)
+    layer.randomise()
     expected = torch.nn.functional.linear(inputs, layer.weight, layer.bias).detach()
     with torch.inference_mode():
         torch.testing.assert_close(layer(inputs), expected)
+
+
+@given(st.integers(0, 99), st.integers(1, 100))
+@settings(max_examples=10)
+def test_a_rows_product_is_the_same_beside_any_others(start, count):
+    torch.manual_seed(0)
+    layer, inputs = Linear(1024, 96), torch.randn(200, 1024)
+    layer.randomise()
+    with torch.inference_mode():
+        assert torch.equal(
+            layer(inputs[start : start + count]), layer(inputs)[start : start + count]
+        )
+
+
+def test_a_rough_product_is_within_a_few_hundredths():
+    torch.manual_seed(0)
+    table, inputs = torch.randn(300, 256), 50 * torch.randn(7, 256)
+    exact = inputs @ table.T
+    assert (RoughProduct(table)(inputs) - exact).std() < 0.02 * exact.std()

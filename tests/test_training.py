@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 from copy import deepcopy
 from pathlib import Path
@@ -7,24 +6,27 @@ from pathlib import Path
 import numpy as np
 import pytest
 import spacy
+import srsly
 import torch
 from conftest import GOLD, SPANISH_GOLD, SPANISH_XML, XML
 from spacy.tokens import DocBin
 from thinc.api import Config
 
 from spacy_ewiser.cli.project import main
-from spacy_ewiser.encoders.encoder import Encoder
+from spacy_ewiser.encoders.transformer import TransformerEncoder
 from spacy_ewiser.heads.heads import Heads
-from spacy_ewiser.inventory.lexicon import Lexicon
+from spacy_ewiser.inventory.wordnet import WordNet
 from spacy_ewiser.pipeline import records
 from spacy_ewiser.pipeline.docs import select
 from spacy_ewiser.text import no_sense
 from spacy_ewiser.training.data import Data
-from spacy_ewiser.training.loop import Schedule, train_head
+from spacy_ewiser.training.loop import train_head
+from spacy_ewiser.training.recipe import Recipe, Schedule
 from spacy_ewiser.util.files import write_bytes
 from spacy_ewiser.wsd.bundle import Bundle
+from spacy_ewiser.wsd.labelled_rows import sense_rows
 from spacy_ewiser.wsd.reading import Reading
-from spacy_ewiser.wsd.rows import context_vectors, sense_rows
+from spacy_ewiser.wsd.rows import context_vectors
 
 ROOT = Path(__file__).parents[1]
 LABELS = {
@@ -62,7 +64,6 @@ def project(tmp_path, tiny_spec, tiny_index):
     config = Config().from_disk(ROOT / "configs" / "english.cfg")
     for section in (config["encoder"], config["synsets"]["sentence_encoder"]):
         section.update(name=tiny_spec.name, layers=[2, 3])
-    config["encoder"]["lead"] = ""  # a random encoder knows words only by their positions
     config["synsets"]["width"] = 16
     config["prior"]["corpora"] = ["text"]
     for stage in config["training"].values():
@@ -75,7 +76,7 @@ def project(tmp_path, tiny_spec, tiny_index):
 def test_a_trained_model_gives_its_labels_back(project, tmp_path, make_nlp, monkeypatch):
     assert main(["encode", *project, str(tmp_path / "done.json")]) == 0
     with monkeypatch.context() as patch:
-        patch.delattr(Encoder, "encode")  # everything is in the cache by now
+        patch.delattr(TransformerEncoder, "encode")  # everything is in the cache by now
         assert main(["fit", *project, str(tmp_path / "model")]) == 0
     nlp = make_nlp(source=str(tmp_path / "model"))
     for text, labels in LABELS.items():
@@ -127,7 +128,7 @@ def test_the_prior_leaves_out_a_texts_own_labels(tiny_model, tiny_index):
     labels = [Reading.label([word], ["09411430-n"]) for word in range(2)]
     head.counts[:], head.count_prior.data[:, 0] = 5, 1
     for counted, count in ((True, 3), (False, 5)):
-        rows = sense_rows(Lexicon(tiny_index), words, np.eye(2, dtype="f4"), labels, 1, counted)
+        rows = sense_rows(WordNet(tiny_index), words, np.eye(2, dtype="f4"), labels, 1, counted)
         assert head.prior(rows.candidates).tolist() == pytest.approx([np.log1p(count)] * 2)
 
 
@@ -196,7 +197,7 @@ def test_berends_rows_share_one_encoding(reproduce, tiny_model, tmp_path, monkey
     reproduce(
         "berend.cfg", "berend-rows.json", lambda row: row["changes"][:2] == ["mBERT", "layer 9"]
     )
-    monkeypatch.delattr(Encoder, "encode")
+    monkeypatch.delattr(TransformerEncoder, "encode")
     table = reproduce("berend.cfg", "berend-rows.json", lambda row: row["table"] == "mBERT")
     assert [row[2] for row in table] == ["1"] * 12 + ["needs assets/vectors/ares-multilingual.txt"]
     assert all(float(row[3]) > 60 and 0 <= float(row[5]) <= 1 for row in table[:-1])
@@ -207,7 +208,7 @@ def test_a_nearest_neighbour_head_gives_its_labels_back(
     project, tmp_path, make_nlp, network, source
 ):
     config = Config().from_disk(project[0])
-    config["heads"].update(network=network, relations=[], topic_reach=0)
+    config["heads"].update(network=network, relations=[], second_pass=False)
     config["synsets"].update(source=source, bits=8, width=150, penalty=0.05, normalised=True)
     config["training"]["senses"]["epochs"] = 0
     config.to_disk(project[0])
@@ -222,9 +223,9 @@ def test_a_nearest_neighbour_head_gives_its_labels_back(
 
 
 def test_cached_layers_give_the_rows_of_the_recipes_own(project):
-    config, *folders = Config().from_disk(project[0]), *map(Path, project[1:])
-    own = Data(config, *folders)
-    shared = Data(config.merge({"model": {"cached_layers": [1, 2, 3]}}), *folders)
+    config, *folders = map(Path, project)
+    own = Data(Recipe.read(config), *folders)
+    shared = Data(Recipe.read(config, {"model.cached_layers": [1, 2, 3]}), *folders)
     assert shared.spec == own.spec
     for head in ("senses", "judge"):
         a, b = (data.rows(head, ["text"]) for data in (own, shared))
@@ -238,7 +239,7 @@ def test_a_schedule_trains_only_its_parts(tiny_model, tiny_index, part):
     heads, doc = Bundle.load(tiny_model).heads, labelled_docs()[0]
     heads.senses.counts[::2] = 3
     vectors = np.random.default_rng(0).normal(size=(len(doc), 32)).astype("f4")
-    rows = sense_rows(Lexicon(tiny_index), select(doc).words, vectors, list(records.read_all(doc)))
+    rows = sense_rows(WordNet(tiny_index), select(doc).words, vectors, list(records.read_all(doc)))
     before = deepcopy(heads.senses.state_dict())
     train_head(heads, heads.senses, rows, Schedule(3, 2, 0.1, 0.1, 0, 0, parts=[part]))
     changed = {k for k, v in heads.senses.state_dict().items() if not torch.equal(v, before[k])}
@@ -274,6 +275,49 @@ def test_an_asset_with_another_checksum_is_refused(tmp_path, monkeypatch, capsys
     assert not list(tmp_path.glob("assets/**/*.xml"))
 
 
-def test_the_project_depends_on_files_that_exist():
-    names = re.findall(r"(?:spacy_ewiser|configs)/[\w/.-]+", (ROOT / "project.yml").read_text())
-    assert names and [name for name in names if not (ROOT / name).exists()] == []
+def test_a_change_to_any_source_of_a_step_is_seen(tmp_path):
+    project = srsly.read_yaml(ROOT / "project.yml")
+    steps = {command["name"]: command for command in project["commands"]}
+    for name in ("convert", "encode", "fit", "evaluate"):
+        assert "training/source.json" in steps[name]["deps"]
+    assert main(["note_source", str(tmp_path / "source.json")]) == 0
+    assert {"text/words.py", "wsd/rows.py"} < json.loads(
+        (tmp_path / "source.json").read_text()
+    ).keys()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (("[training.judge]", "[training.jugde]"), "`training.jugde`: no such key"),
+        (("epochs = 12", "epoch = 12"), "`training.tagger.epoch`: no such key"),
+        (("window", "windwo"), "`encoder.windwo`: no such key"),
+        (("lexname =", "lexnames ="), "`synsets.views.lexnames"),
+        (('"views"', '"codes"'), "go together"),
+    ],
+)
+def test_a_wrong_recipe_is_refused_before_any_work(project, tmp_path, capsys, change, message):
+    Path(project[0]).write_text(Path(project[0]).read_text().replace(*change))
+    assert main(["fit", *project, str(tmp_path / "model")]) == 1
+    assert message in capsys.readouterr().err and not Path(project[2]).exists()
+
+
+def test_training_reads_the_lead_that_use_reads(project):
+    data = Data(Recipe.read(Path(project[0])), *map(Path, project[1:]))
+    words, _, vectors = next(data.texts("text"))
+    assert data.spec.lead
+    np.testing.assert_allclose(
+        vectors, next(TransformerEncoder(data.spec).encode([words])), atol=0.01
+    )
+
+
+def test_a_model_may_carry_its_encoder(project, tiny_spec, tmp_path, make_nlp, monkeypatch):
+    config = Config().from_disk(project[0])
+    config["model"]["carry_encoder"] = True
+    config["encoder"]["name"] = str(shutil.copytree(tiny_spec.name, tmp_path / "encoder"))
+    config.to_disk(project[0])
+    assert main(["fit", *project, str(tmp_path / "model")]) == 0
+    shutil.rmtree(tmp_path / "encoder")
+    monkeypatch.setenv("EWISER_CACHE", str(tmp_path / "empty"))
+    make_nlp(source=str(tmp_path / "model")).to_disk(tmp_path / "saved")
+    assert spacy.load(tmp_path / "saved")("The river bank .")[2]._.synset_id == "09213565-n"

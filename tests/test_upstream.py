@@ -5,7 +5,7 @@ import spacy
 import torch
 from conftest import TEXTS, senses_of
 
-from spacy_ewiser.encoders.encoder import Encoder
+from spacy_ewiser.encoders.transformer import TransformerEncoder
 
 TEXT = TEXTS[0]
 
@@ -13,8 +13,10 @@ TEXT = TEXTS[0]
 @pytest.fixture
 def own_runs(monkeypatch):
     """The texts that the component encodes itself."""
-    runs, layout = [], Encoder.layout
-    monkeypatch.setattr(Encoder, "layout", lambda self, w: runs.append(w) or layout(self, w))
+    runs, layout = [], TransformerEncoder.layout
+    monkeypatch.setattr(
+        TransformerEncoder, "layout", lambda self, w: runs.append(w) or layout(self, w)
+    )
     return runs
 
 

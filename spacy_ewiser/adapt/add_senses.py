@@ -13,15 +13,14 @@ import torch
 from ..corpora import glosses
 from ..corpora.document import Document
 from ..embeddings.views import Space, fact_views
-from ..encoders.checkpoint import EncoderSpec
-from ..encoders.encoder import Encoder
+from ..encoders.protocol import Encoder, EncoderOptions, open_encoder
 from ..heads.transfer import for_index
 from ..inventory import ids
 from ..inventory.editing import IndexEditor
 from ..inventory.index import AddedSense, Index
 from ..inventory.lexicon import spelling
 from ..inventory.names import SynsetNames
-from ..pipeline.docs import labelled_doc
+from ..pipeline.corpus import labelled_doc
 from ..training.data import definition_vector
 from ..training.vectors import Encoded, encode_docs
 from ..util.errors import CorpusError, ModelError
@@ -35,7 +34,7 @@ _EXAMPLE_WEIGHT = 0.5  # against 1 for the gloss
 
 
 def add_senses(
-    bundle: Bundle, entries: Sequence[SenseEntry], spec: EncoderSpec
+    bundle: Bundle, entries: Sequence[SenseEntry], encoder_copy: str | None = None
 ) -> tuple[Bundle, list[AddedSense]]:
     space, index = bundle.space, bundle.heads.senses.index
     if space is None or "centroid" in space.tables:
@@ -46,7 +45,8 @@ def add_senses(
     names = SynsetNames(index)
     _refuse_repeats(entries, index)
     hypernyms = [[_hypernym(entry, name, names) for name in entry.hypernyms] for entry in entries]
-    encoder = Encoder(replace(spec, lead=""))  # as the definitions in `O` were read
+    spec = replace(bundle.own_encoder, lead=space.definition_lead)
+    encoder = replace(bundle, encoder=spec).open_encoder(encoder_copy)
     views = _text_views(space, entries, encoder, bundle.heads.deviation.cpu().numpy())
     editor, added = IndexEditor(index), []
     nearest = _nearest(bundle, entries, space.embed(views))
@@ -99,11 +99,15 @@ def _text_views(
         for entry in entries:
             examples = [Document("", example) for example in entry.examples]
             documents += [glosses.summary(entry.lemmas, entry.gloss), *examples]
-        texts = read(documents, Encoder(space.sentence_encoder, "float32"), pooled=True)
+        texts = read(
+            documents, open_encoder(space.sentence_encoder, EncoderOptions("float32")), pooled=True
+        )
         means = []
         for entry in entries:
             weights = [1.0] + [_EXAMPLE_WEIGHT / len(entry.examples) for _ in entry.examples]
-            means.append(np.average([next(texts)[2][0] for _ in weights], axis=0, weights=weights))
+            means.append(
+                np.average([next(texts).vectors[0] for _ in weights], axis=0, weights=weights)
+            )
         views["sentence"] = np.stack(means)
     return views
 

@@ -9,18 +9,18 @@ import numpy as np
 import torch
 from spacy.tokens import Doc
 
-from ..encoders.encoder import Encoder
+from ..encoders.protocol import Encoder
 from ..heads.heads import Heads
 from ..heads.rows import MatchRows, Rows, SenseRows
-from ..inventory.lexicon import Lexicon
-from ..inventory.multiwords import MultiwordFinder
+from ..inventory.protocol import SENSE
 from ..pipeline import records
-from ..training.loop import Schedule, train_head
+from ..training.loop import train_head
+from ..training.recipe import Schedule
 from ..training.vectors import encode_docs
 from ..util.errors import CorpusError
 from ..util.torch_state import own_randomness
 from ..wsd.bundle import Bundle
-from ..wsd.rows import judged_match_rows, sense_rows
+from ..wsd.labelled_rows import judged_match_rows, sense_rows
 
 # Chosen on MASC: benchmarks/finetuning.py.
 _SENSES = Schedule(10, 32, 0.001, 0.05, 0.0, 0.0, parts=("embeddings", "biases"))
@@ -31,12 +31,12 @@ _MULTIWORDS = replace(_SENSES, parts=("prior",))
 def finetune(bundle: Bundle, docs: Iterable[Doc], encoder: Encoder) -> int:
     """Changes the bundle's heads, and returns how many labels they learned from."""
     heads = bundle.heads
-    finder = MultiwordFinder(Lexicon(heads.senses.index))
+    inventory = bundle.open_inventory()
     senses, matches = [], []
     labelled = (doc for doc in docs if any(label.answers for label in records.read_all(doc)))
     for words, labels, vectors in encode_docs(labelled, encoder):
-        senses.append(sense_rows(finder.lexicon, words, vectors, labels))
-        matches.append(judged_match_rows(finder, words, vectors, labels))
+        senses.append(sense_rows(inventory, words, vectors, labels))
+        matches.append(judged_match_rows(inventory, words, vectors, labels))
     count = sum(map(len, senses))
     if not count:
         raise CorpusError("There is no label to learn from.")
@@ -59,7 +59,7 @@ def adapt_senses(heads: Heads, rows: SenseRows) -> None:
     Otherwise a few odd labels of "be" would undo what thousands taught.
     """
     head, output, index = heads.senses, heads.senses.output, heads.senses.index
-    entries, size = index.sense_entries[rows.candidates.data[:, 0]], len(index.entry_pos)
+    entries, size = index.sense_entries[rows.candidates.data[:, SENSE]], len(index.entry_pos)
     offered = np.unique(np.column_stack([rows.candidates.owners, entries]), axis=0)[:, 1]
     new = _LABEL_WORTH * np.bincount(offered, minlength=size)
     old = np.bincount(index.sense_entries, head.counts.cpu().numpy(), size)

@@ -10,12 +10,11 @@ from spacy.tokens import Doc
 from ..corpora.document import Mention
 from ..corpora.labels import Label, read_labels
 from ..inventory import ids
-from ..inventory.index import Index
-from ..inventory.lexicon import Lexicon
-from ..inventory.multiwords import MultiwordFinder
 from ..inventory.names import SynsetNames
+from ..inventory.protocol import SENSE, Inventory
 from ..pipeline import records
-from ..pipeline.docs import mention_tokens, on_tokens, select
+from ..pipeline.corpus import mention_tokens
+from ..pipeline.docs import on_tokens, select
 from ..text.words import Words
 from ..training.convert import read_docs
 from ..util.files import suffix
@@ -29,9 +28,9 @@ class _Unusable(Exception):
 
 
 class Labeller:
-    def __init__(self, nlp: Language, index: Index, report: Report) -> None:
-        self.nlp, self.index, self.report = nlp, index, report
-        self.names, self.finder = SynsetNames(index), MultiwordFinder(Lexicon(index))
+    def __init__(self, nlp: Language, inventory: Inventory, report: Report) -> None:
+        self.nlp, self.inventory, self.report = nlp, inventory, report
+        self.index, self.names = inventory.index, SynsetNames(inventory.index)
 
     def docs(self, paths: Iterable[Path]) -> Iterator[Doc]:
         """Words without a label are left unlabelled."""
@@ -56,7 +55,7 @@ class Labeller:
         words, positions, _ = select(doc)
         word_at = {token: word for word, token in enumerate(positions)}
         spelt: dict[tuple[int, int], list] = {}
-        for match in self.finder.find(words):
+        for match in self.inventory.matches(words):
             spelt.setdefault((match.words[0], match.words[-1]), []).append(match)
         taken: dict[int, Reading] = {}
         spans = mention_tokens(doc, (Mention((label.span,)) for label in labels))
@@ -84,16 +83,16 @@ class Labeller:
     def _reading(
         self, words: Words, covered: tuple[int, ...], matches: list, label: Label, is_corpus: bool
     ) -> Reading:
-        index, lexicon, form = self.index, self.finder.lexicon, words.text(covered)
+        index, inventory, form = self.index, self.inventory, words.text(covered)
         meanings = [self.names.resolve(name) for name in label.names]
         if not label.names or not all(meanings):
             name = next((n for n, m in zip(label.names, meanings, strict=True) if not m), "")
             raise _Unusable(f"{name!r} is no sense key, synset name, offset or ILI id of the model")
         lemma = ids.key_lemma(ids.plain_key(label.names[0])) if is_corpus else ""
-        options = [(m.words, lexicon.candidates(list(m.entries))) for m in matches]
-        options.append((covered, np.concatenate(lexicon.choices(form, lemma))))
+        options = [(m.words, inventory.candidates(m.entries)) for m in matches]
+        options.append((covered, np.concatenate(inventory.choices(form, lemma))))
         for place, candidates in options:
-            senses = reversed(candidates[:, 0].tolist())
+            senses = reversed(candidates[:, SENSE].tolist())
             keys = {index.synset_ids[index.sense_synsets[s]]: index.sense_keys[s] for s in senses}
             if own := [synset for meaning in meanings for synset in meaning if synset in keys]:
                 others = [meaning[0] for meaning in meanings if len(meaning) == 1]

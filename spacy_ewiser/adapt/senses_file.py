@@ -113,7 +113,8 @@ def _entries(header: list[str], rows: Rows, path: Path, header_line: int) -> lis
                 entries.append(_entry(place(line), dict(zip(header, cells, strict=False))))
     except _OpenQuote as error:
         raise CorpusError(
-            f"{place(error.line)}: a cell that starts with a quotation mark must end with one."
+            f"{place(error.line)}: a cell that starts with a quotation mark must end with one, "
+            "before any tab or further row."
         ) from None
     if not entries:
         raise CorpusError(f"{place(0)}: there is no sense below the header.")

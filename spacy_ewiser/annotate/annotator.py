@@ -15,9 +15,8 @@ from spacy.tokens import Doc, DocBin
 
 from ..corpora import raganato
 from ..corpora.document import Document
-from ..evaluation.answers import instance_answers
 from ..pipeline import records
-from ..pipeline.docs import given_doc
+from ..pipeline.corpus import given_doc, instance_answers
 from ..pipeline.options import PipelineOptions
 from ..pipeline.tokenising import tokenised
 from ..text.escapes import visible

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from ..corpora.conllu import Sentence
 from ..corpora.document import Document
+from .conllu import Sentence
 
 MAX_RECORD = 20_000_000  # characters: four times the Bible
 MAX_NESTING = 200

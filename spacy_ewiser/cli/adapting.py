@@ -2,17 +2,16 @@
 
 import argparse
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import spacy
 from spacy.tokens import Doc
 
 from ..adapt.labels import Labeller
-from ..encoders.encoder import Encoder
 from ..text.escapes import visible
 from ..util.errors import CorpusError, SettingError
-from ..wsd.bundle import Bundle, check_replaceable, is_model, model_folder
+from ..wsd.bundle import Bundle
+from ..wsd.manifest import check_replaceable, is_model, model_folder
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -47,16 +46,11 @@ def starting_model(source: Path | None) -> Bundle:
     return bundle
 
 
-def encoder_of(bundle: Bundle, args: argparse.Namespace) -> Encoder:
-    spec = bundle.own_encoder
-    return Encoder(replace(spec, name=args.encoder or spec.name))
-
-
 def labelled_docs(bundle: Bundle, args: argparse.Namespace) -> list[Doc]:
     nlp = spacy.blank(bundle.languages[0])
     nlp.max_length = sys.maxsize
     faults: list[str] = []
-    docs = list(Labeller(nlp, bundle.heads.senses.index, faults.append).docs(args.files))
+    docs = list(Labeller(nlp, bundle.open_inventory(), faults.append).docs(args.files))
     if faults and not args.skip_bad:
         more = f" {len(faults) - 1} more labels cannot be used." if faults[1:] else ""
         raise CorpusError(f"{faults[0]}{more} --skip-bad lists each and leaves it out.")

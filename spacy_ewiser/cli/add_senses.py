@@ -23,7 +23,7 @@ def _tell(message: str) -> None:
 def run(args: argparse.Namespace) -> None:
     entries = [entry for path in args.files for entry in read_senses(path, _tell)]
     bundle = adapting.model_to_change(args)
-    bundle, added = add_senses(bundle, entries, adapting.encoder_of(bundle, args).spec)
+    bundle, added = add_senses(bundle, entries, args.encoder)
     bundle.save(args.output)
     for sense in added:
         print(*map(visible, (sense.name, sense.id, sense.lexname, sense.gloss)), sep="\t")

@@ -18,7 +18,7 @@ from ..annotate.inputs import KINDS, STANDARD_INPUT, Input, digest_of, inputs
 from ..annotate.readers.files import read_all
 from ..annotate.readers.jsonl import Fields
 from ..annotate.run import BATCH_SIZE, annotate
-from ..evaluation.answers import GIVEN
+from ..pipeline.corpus import GIVEN
 from ..util.errors import SettingError
 from ..util.files import suffix
 from .running import add_pipeline_options, file_path, names_a_folder, pipeline_options

@@ -7,13 +7,15 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from ..encoders.checkpoint import EncoderSpec, keep_copy, load_checkpoint
-from ..encoders.encoder import Encoder
+from ..encoders.checkpoint import keep_copy, keep_files, load_checkpoint
+from ..encoders.protocol import EncoderSpec
+from ..encoders.transformer import TransformerEncoder
 from ..inventory import nltk_wordnet
 from ..inventory.multilingual import omw
 from ..text.languages import ENGLISH
 from ..util.errors import EncoderError, EwiserError, SettingError, WordNetError, first_line
-from ..wsd.bundle import MULTILINGUAL, Bundle, model_folder
+from ..wsd.bundle import Bundle
+from ..wsd.manifest import MULTILINGUAL, model_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +30,7 @@ def run(args: argparse.Namespace) -> None:
     language = args.lang or ENGLISH
     bundle = Bundle.load(model_folder(args.model, language))
     specs = [bundle.own_encoder]
+    keep_files(specs[0], bundle.encoder_files)
     if bundle.space and bundle.space.sentence_encoder:
         specs.append(bundle.space.sentence_encoder)  # for add-senses
     extras: dict[str, Callable] = {spec.name: partial(load_checkpoint, spec) for spec in specs[1:]}
@@ -54,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _prepare(spec: EncoderSpec) -> None:
     load_checkpoint(spec)
-    Encoder(spec).load()
+    TransformerEncoder(spec).load()
 
 
 def _download_lexicons() -> None:

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import cast
 
 from ..corpora import raganato
-from ..evaluation import answers, other_languages, report
-from ..inventory.index import shipped_index
+from ..evaluation import other_languages, report
+from ..evaluation.benchmark import Benchmark
 from ..pipeline.component import Ewiser
-from ..text.languages import ENGLISH
+from ..pipeline.corpus import GIVEN
 from ..util.errors import CorpusError
 from .running import add_pipeline_options, pipeline_options
 
@@ -22,27 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    index = shipped_index()
-    nlp = pipeline_options(args, **({} if args.raw else answers.GIVEN)).build()
-    is_english = nlp.lang == ENGLISH
-    known = index.key_synsets if is_english else answers.offset_keys(index)
-    documents = raganato.read_corpus(args.corpus, known, nlp.lang or "")
-    instances = raganato.instances(documents)
-    name = args.corpus.name.partition(".")[0]
-    readings = {} if args.answers else answers.run(nlp, documents, args.raw)
-    keys = (
-        report.as_keys(instances, readings, index)
-        if is_english
-        else answers.as_offset_keys(readings)
-    )
-    if args.answers:
-        keys = raganato.read_keys(args.answers)
-        if not any(unit.id in keys for unit in instances):
-            raise CorpusError(f"{args.answers} answers none of the instances in {args.corpus}.")
-    if not is_english:
-        lexicon = cast(Ewiser, nlp.get_pipe("ewiser")).runtime.disambiguator.lexicon
-        print(other_languages.table(name, other_languages.report(documents, keys, lexicon)))
+    nlp = pipeline_options(args, **({} if args.raw else GIVEN)).build()
+    corpus = Benchmark(args.corpus, language=nlp.lang or "")
+    readings = {} if args.answers else corpus.run(nlp, args.raw)
+    keys = raganato.read_keys(args.answers) if args.answers else corpus.keys(readings)
+    if args.answers and not any(mention.id in keys for mention in corpus.instances):
+        raise CorpusError(f"{args.answers} answers none of the instances in {args.corpus}.")
+    if not corpus.is_english:
+        inventory = cast(Ewiser, nlp.get_pipe("ewiser")).runtime.scorer.inventory
+        score = other_languages.report(corpus.documents, keys, inventory)
+        print(other_languages.table(corpus.name, score))
         return
-    print(report.table(report.report(name, instances, keys, index)))
+    print(report.table(corpus.scores(keys)))
     if readings:
-        print(f"\nExpected calibration error: {report.calibration(instances, readings, index):.3f}")
+        print(f"\nExpected calibration error: {corpus.calibration_error(readings):.3f}")

@@ -10,11 +10,20 @@ import spacy
 from ..papers.reproduce import reproduce
 from ..training.convert import convert
 from ..training.export import evaluate, export
-from ..training.fetch import fetch
+from ..training.fetch import fetch, note_source
 from ..training.train import encode, fit
 from .running import Parser
 
-_STEPS: tuple[Callable[..., None], ...] = (fetch, convert, encode, fit, evaluate, export, reproduce)
+_STEPS: tuple[Callable[..., None], ...] = (
+    fetch,
+    note_source,
+    convert,
+    encode,
+    fit,
+    evaluate,
+    export,
+    reproduce,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..inventory import ids
 from ..inventory.index import Index
-from ..inventory.multiwords import MultiwordFinder
+from ..inventory.protocol import SENSE, Inventory
 from ..text.words import Words
 from .document import Document, Mention
 
@@ -28,16 +28,16 @@ def summary(lemmas: Sequence[str], gloss: str) -> Document:
 
 
 def find_example_word(
-    finder: MultiwordFinder, words: Words, synset_id: str
+    inventory: Inventory, words: Words, synset_id: str
 ) -> tuple[Sequence[int], str] | None:
     """Which words of a synset's example stand for it, and their sense key."""
-    lexicon, index = finder.lexicon, finder.lexicon.index
+    index = inventory.index
     pos, row = ids.POS.index(synset_id[-1]), index.synset_rows[synset_id]
-    matches = sorted(finder.find(words), key=lambda match: (-len(match.words), match.gap))
-    places = [(match.words, lexicon.candidates(list(match.entries))) for match in matches]
-    places += [((i,), lexicon.choices(form)[pos]) for i, form in enumerate(words.forms)]
+    matches = sorted(inventory.matches(words), key=lambda match: (-len(match.words), match.gap))
+    places = [(match.words, inventory.candidates(match.entries)) for match in matches]
+    places += [((i,), inventory.choices(form)[pos]) for i, form in enumerate(words.forms)]
     for place, candidates in places:
-        for sense in candidates[:, 0]:
+        for sense in candidates[:, SENSE]:
             if index.sense_synsets[sense] == row:
                 return place, index.sense_keys[sense]
     return None

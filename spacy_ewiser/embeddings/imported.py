@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 
 from ..inventory.index import Index
 from ..util.errors import CorpusError, first_line
-from ..util.files import read_text
+from ..util.files import read_text, text_stream
 from .propagation import pooled, propagated
 from .views import svd_basis
 
@@ -41,7 +41,7 @@ def import_vectors(
 
 def _read(path: Path) -> Iterator[tuple[str, np.ndarray]]:
     if path.suffix != ".npz":
-        return _read_text(path)
+        return _read_rows(path)
     try:
         with np.load(path, allow_pickle=False) as arrays:
             return zip(arrays["labels"].tolist(), arrays["vectors"].astype(np.float32), strict=True)
@@ -51,9 +51,9 @@ def _read(path: Path) -> Iterator[tuple[str, np.ndarray]]:
         ) from error
 
 
-def _read_text(path: Path) -> Iterator[tuple[str, np.ndarray]]:
+def _read_rows(path: Path) -> Iterator[tuple[str, np.ndarray]]:
     width = None
-    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+    with path.open("rb") as data, text_stream(data, str(path)) as lines:
         for number, fields in enumerate(map(str.split, lines), start=1):
             is_header = number == 1 and len(fields) == 2 and all(map(str.isdigit, fields))
             if is_header or not fields:

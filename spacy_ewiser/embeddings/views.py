@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ..encoders.checkpoint import EncoderSpec
+from ..encoders.protocol import EncoderSpec
 from ..inventory.index import VERB_FRAMES, Index
 
 Views = Mapping[str, np.ndarray]  # by name; each has a row a synset
@@ -21,6 +21,7 @@ class Space:
 
     tables: dict[str, Tensor]  # for each view: its mean in the first column, then its SVD basis
     sentence_encoder: EncoderSpec | None = None
+    definition_lead: str = ""  # with which the model's encoder read the definitions
 
     @classmethod
     def fit(cls, views: Views, weights: Mapping[str, float], width: int) -> Space:

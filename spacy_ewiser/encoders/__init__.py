@@ -1,1 +1,3 @@
-"""One vector a word, from a frozen transformer: int8 on ONNX Runtime, or torch."""
+"""One vector a word. A frozen transformer runs in int8 on ONNX Runtime, or on torch."""
+
+from . import transformer  # noqa: F401  (it registers itself)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..util.onnx_runtime import open_session
 from ..util.ragged import in_batches
 from ..util.torch_state import own_state
 
@@ -36,18 +37,7 @@ class OnnxBackend:
 
     def _session(self, threads: int) -> Any:
         if threads not in self._sessions:
-            # Or its official builds report to Microsoft, from threads of their own.
-            os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-            import onnxruntime
-
-            options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = threads
-            options.enable_mem_pattern = False  # or it keeps a plan and a block for each shape
-            options.log_severity_level = 4  # errors are raised, too
-            options.add_session_config_entry("session.force_spinning_stop", "1")
-            self._sessions[threads] = onnxruntime.InferenceSession(
-                self._graph, options, providers=["CPUExecutionProvider"]
-            )
+            self._sessions[threads] = open_session(self._graph, threads)
         return self._sessions[threads]
 
     @staticmethod

@@ -9,12 +9,13 @@ from tqdm import tqdm
 
 from ..util.errors import EncoderError
 from ..util.files import cache_root, write_together
-from .checkpoint import EncoderSpec, checksum, load_checkpoint
+from .checkpoint import checksum, load_checkpoint
+from .protocol import EncoderSpec
 
 GRAPH_FILE = "encoder.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 _RECEIPT_FILE = "receipt.json"
-_FORMAT = 5  # raise it when the graph changes
+_FORMAT = 6  # raise it when the graph changes
 _SAMPLE = (
     "The committee met on Monday, and it agreed (after two hours of talk) to build a new bridge "
     'over the river. Nobody knows what it will cost! She said: "We are happy".'
@@ -59,16 +60,16 @@ def _crc_of(file: Path) -> int:
 
 
 def _convert(spec: EncoderSpec, folder: Path) -> bool:
-    from . import onnx_graph
+    from . import int8_graph
 
     module, tokenizer = load_checkpoint(spec)
-    if not onnx_graph.can_convert(module):
+    if not int8_graph.can_convert(module):
         return False
     for leftover in folder.glob(".*.partial"):
         leftover.unlink()
     with tqdm(desc="Converting the encoder, once", total=2) as progress:
         sample = tokenizer.encode(_SAMPLE).ids
-        graph, files = onnx_graph.convert(module, spec.layers, sample, spec.apart)
+        graph, files = int8_graph.convert(module, spec.layers, sample, spec.apart)
         progress.update()
         files |= {GRAPH_FILE: graph, TOKENIZER_FILE: tokenizer.to_str().encode()}
         receipt = {

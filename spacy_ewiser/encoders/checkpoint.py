@@ -1,12 +1,12 @@
-"""Which encoder a model needs, and loading it from the Hugging Face hub or a folder."""
+"""Load a transformer from the Hugging Face hub or a folder."""
 
 import hashlib
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,35 +14,19 @@ import torch
 from tokenizers import Tokenizer
 
 from ..util.errors import EncoderError, first_line
-from ..util.files import cache_root, replacing
+from ..util.files import cache_root, replacing, write_bytes
 from ..util.torch_state import own_randomness
+from .protocol import TRANSFORMER, EncoderSpec
 
 _LAYER_NUMBER = re.compile(r"\.(\d+)\.")
 _WEIGHTS = "model.safetensors"
 _FILES = ["config.json", "token*.json", "vocab.*", "merges.txt", _WEIGHTS]  # copied in this order
 
 
-@dataclass(frozen=True)
-class EncoderSpec:
-    name: str  # on the hub, or a folder
-    layers: tuple[int, ...]  # to sum; 0 is the embeddings
-    window: int  # pieces
-    fingerprint: str = ""  # of samples of the weights; empty to accept any
-    # Text to put before each window, since some encoders blur a window's first word.
-    lead: str = field(default="", repr=False)
-    apart: bool = field(default=False, repr=False)  # the layers side by side, and not summed
-    checksum: str = field(default="", repr=False)  # of all weights and pieces; empty to accept any
-    revision: str = field(default="", repr=False)  # the hub's commit; empty for its latest
-
-    @property
-    def depth(self) -> int:
-        return max(self.layers)
-
-
 def fingerprint(module: torch.nn.Module, depth: int) -> str:
     """A digest of samples from every weight up to `depth`, quick enough to take for each batch.
 
-    Names do not identify an encoder: a tuned roberta-base is still called roberta-base.
+    Names do not identify an encoder: a tuned one keeps its name.
     """
     samples = []
     for name, weights in sorted(module.named_parameters(), key=lambda named: named[0]):
@@ -63,6 +47,8 @@ def checksum(module: torch.nn.Module, tokenizer: Tokenizer) -> str:
 
 def pinned(spec: EncoderSpec) -> EncoderSpec:
     """Bound to the weights that its name stands for now."""
+    if spec.kind != TRANSFORMER:
+        return spec
     module, tokenizer = load_checkpoint(spec)
     folder = Path(_locate(spec))
     return replace(
@@ -127,9 +113,25 @@ def _quietly() -> Iterator[None]:
 def keep_copy(spec: EncoderSpec, folder: Path) -> None:
     """Copy the encoder from a folder, so that it is found later without the hub."""
     load_checkpoint(replace(spec, name=str(folder)))
-    for file in (path for pattern in _FILES for path in folder.glob(pattern)):
+    for file in _files_in(folder):
         with replacing(_copy_of(spec) / file.name) as scratch:
             shutil.copyfile(file, scratch)
+
+
+def files_of(spec: EncoderSpec) -> dict[str, bytes]:
+    """For a model to carry."""
+    return {file.name: file.read_bytes() for file in _files_in(Path(_locate(spec)))}
+
+
+def keep_files(spec: EncoderSpec, files: Mapping[str, bytes]) -> None:
+    """Put the files that a model carries where `load_checkpoint` looks."""
+    for name in sorted(files, key=lambda name: name == _WEIGHTS):
+        if not (path := _copy_of(spec) / name).exists() or path.read_bytes() != files[name]:
+            write_bytes(path, files[name])
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    return (path for pattern in _FILES for path in folder.glob(pattern))
 
 
 def _copy_of(spec: EncoderSpec) -> Path:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..corpora.document import Document
 from ..corpora.raganato import Keys
 from ..inventory import ids
-from ..inventory.lexicon import Lexicon
+from ..inventory.protocol import SENSE, Inventory
 from ..util.metrics import score_answers
 
 
@@ -19,18 +19,18 @@ class LanguageScore(NamedTuple):
     f1: float  # on all
 
 
-def report(documents: Sequence[Document], answers: Keys, lexicon: Lexicon) -> LanguageScore:
-    index, gold, chances = lexicon.index, {}, {}
+def report(documents: Sequence[Document], answers: Keys, inventory: Inventory) -> LanguageScore:
+    index, gold, chances = inventory.index, {}, {}
     for document in documents:
         for mention in (mention for mention in document.mentions if mention.id):
             gold[mention.id] = mention.keys
-            by_pos = lexicon.choices(document.text[slice(*mention.spans[0])], mention.lemma, True)
+            by_pos = inventory.choices(document.text[slice(*mention.spans[0])], mention.lemma, True)
             own = [
                 rows
                 for tag, rows in zip(ids.UNIVERSAL_POS, by_pos, strict=True)
                 if tag == mention.pos
             ]
-            synsets = (s for rows in own for s in index.sense_synsets[rows[:, 0]])
+            synsets = (s for rows in own for s in index.sense_synsets[rows[:, SENSE]])
             right = [ids.offset_key(index.synset_ids[s]) in mention.keys for s in synsets]
             if any(right):
                 chances[mention.id] = fmean(right)

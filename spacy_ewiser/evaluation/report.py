@@ -1,6 +1,6 @@
 """F1 on the EWISER paper's slices, beside WordNet's first sense."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..corpora.document import Mention
@@ -8,9 +8,8 @@ from ..corpora.raganato import Keys
 from ..inventory import ids
 from ..inventory.index import Index
 from ..inventory.lexicon import Lexicon
-from ..util.metrics import Score, calibration_error, score_answers
+from ..util.metrics import Score, score_answers
 from ..wsd.reading import Reading
-from .answers import first_senses
 
 _DEVELOPMENT_SET = "semeval2015"
 
@@ -69,20 +68,18 @@ def as_keys(instances: Sequence[Mention], readings: Mapping[str, Reading], index
     return keys
 
 
-def outcomes(
-    instances: Sequence[Mention], readings: Mapping[str, Reading], index: Index
-) -> tuple[list[float], list[bool]]:
-    """For each instance that has an answer, its probability and whether it is right."""
-    keys = as_keys(instances, readings, index)
-    answered = [mention for mention in instances if mention.id in keys]
-    chances = [readings[mention.id].probabilities[0] for mention in answered]
-    return chances, [keys[mention.id][0] in mention.keys for mention in answered]
-
-
-def calibration(
-    instances: Sequence[Mention], readings: Mapping[str, Reading], index: Index
-) -> float:
-    return calibration_error(*outcomes(instances, readings, index))
+def first_senses(index: Index, instances: Iterable[Mention]) -> dict[str, tuple[str, ...]]:
+    lexicon = Lexicon(index)
+    entries = {
+        mention.id: lexicon.find(mention.lemma, ids.UNIVERSAL_POS.index(mention.pos))
+        for mention in instances
+        if mention.pos in ids.UNIVERSAL_POS
+    }
+    return {
+        name: (index.sense_keys[index.senses(entry)[0]],)
+        for name, entry in entries.items()
+        if entry is not None
+    }
 
 
 def table(rows: Mapping[str, SliceScore]) -> str:

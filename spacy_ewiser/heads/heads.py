@@ -12,16 +12,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..inventory.index import Index
-from ..util.errors import SettingError
 from ..util.ragged import Ragged
 from .linear import Linear
-from .networks import NETWORKS
-from .rows import MATCH_FACTS, TAG_COUNT, MatchRows, Rows, SenseRows, TagRows
-from .senses import SenseHead, padded
+from .protocol import HEADS, Head
+from .rows import HEAD_WORD, MATCH_FACTS, TAG_COUNT, MatchRows, Rows, SenseRows, TagRows
+from .senses import padded
 from .structured import StructuredOutput
-from .topic import FEATURES
 
 _LOGIT_FEATURES = 4
+SENSES, TAGGER, JUDGE = range(3)  # the places of their temperatures
+# What the second pass weighs: the first pass's logit, and three kinds of evidence.
+FIRST_LOGIT, MEAN, KIN, REPEATS = range(SECOND_PASS_COLUMNS := 4)
+HEAD_OF = {SenseRows: SENSES, TagRows: TAGGER, MatchRows: JUDGE}
+_BIASES, _EDGES = "senses.sense_bias", "senses.output.edge_weights"
 Table = np.ndarray | Tensor  # a tensor where gradients go on to the encoder
 
 
@@ -34,16 +37,17 @@ class HeadSpec:
     judge_hidden: int
     negatives: int | None  # random synsets in the sampled softmax; None for the full one
     sampled_weight: float  # of that loss
-    topic_reach: int  # words on each side; 0 for no second pass
-    network: str = "residual"
+    second_pass: bool
+    network: str = "residual"  # its name in `HEADS`
     candidate_weight: float = 1.0  # of the loss over a word's own candidates
+    mean_reach: int = 0  # in words, for a stored model whose second pass weighs `MEAN`
 
 
 class Heads(nn.Module):
     mean: Tensor
     deviation: Tensor
-    temperatures: Tensor  # of the sense head, the tagger and the judge
-    topic_weights: Tensor  # in the second pass: of the first pass's logits, then of each feature
+    temperatures: Tensor
+    topic_weights: Tensor  # of the second pass's columns
 
     def __init__(self, spec: HeadSpec, index: Index, vectors: Tensor, scales: Tensor) -> None:
         super().__init__()
@@ -51,13 +55,9 @@ class Heads(nn.Module):
         self.register_buffer("mean", torch.zeros(spec.width))
         self.register_buffer("deviation", torch.ones(spec.width))
         self.register_buffer("temperatures", torch.ones(3))
-        self.register_buffer("topic_weights", torch.eye(1 + FEATURES)[0].clone())
+        self.register_buffer("topic_weights", torch.eye(SECOND_PASS_COLUMNS)[FIRST_LOGIT].clone())
         output = StructuredOutput(vectors, scales, index.adjacency(spec.relations))
-        if spec.network not in NETWORKS:
-            raise SettingError(f"`network` must be {' or '.join(NETWORKS)}, not {spec.network!r}.")
-        self.senses: SenseHead = NETWORKS[spec.network](
-            index, output, spec.width, spec.sense_hidden
-        )
+        self.senses = HEADS[spec.network](index, output, spec.width, spec.sense_hidden)
         self.tagger = _Feedforward(spec.width, spec.tagger_hidden, TAG_COUNT)
         self.judge = _Judge(spec, len(index.entry_pos))
         self.float()  # whatever the host's default is
@@ -69,12 +69,47 @@ class Heads(nn.Module):
             cast(Linear, layer).randomise()
         return self
 
+    def stored_state(self) -> dict[str, Tensor]:
+        """Without what a new model has anyway: no sense biases, and untrained edges."""
+        state, senses = self.state_dict(), self.senses
+        if not senses.sense_bias.any():
+            del state[_BIASES]
+        if np.array_equal(state[_EDGES].cpu(), senses.index.adjacency(self.spec.relations).data):
+            del state[_EDGES]
+        return state
+
+    def load_stored_state(self, state: dict[str, Tensor]) -> None:
+        self.load_state_dict({name: self.get_parameter(name) for name in (_BIASES, _EDGES)} | state)
+
+    def logits(self, rows: Rows, outputs: Tensor | None = None) -> Tensor:
+        """From the head that `rows` are for. `outputs` spares the sense head its own look-up."""
+        if isinstance(rows, SenseRows):
+            return self._sense_logits(self.senses, rows, outputs)
+        if isinstance(rows, MatchRows):
+            return self.match_logits(rows)
+        return self.tagger(self.inputs(rows.vectors))
+
+    def calibrated_logits(self, rows: Rows, outputs: Tensor | None = None) -> Tensor:
+        return self.logits(rows, outputs) / self.temperatures[HEAD_OF[type(rows)]]
+
+    def _sense_logits(self, head: Head, rows: SenseRows, outputs: Tensor | None) -> Tensor:
+        candidates = rows.candidates
+        contested = np.flatnonzero(candidates.lengths > 1)  # a lone candidate needs no query
+        queries = self.mean.new_zeros(len(rows), head.output.width)
+        queries[torch.from_numpy(contested)] = self.queries(
+            rows.vectors[contested], rows.contexts[contested]
+        )
+        strength = queries.new_tensor(rows.prior[candidates.owners])
+        return head.logits(queries, candidates, outputs) + strength * head.prior(candidates)
+
     def inputs(self, vectors: Table) -> Tensor:
         """The encoder's vectors, standardised."""
         return (self._tensor(vectors) - self.mean) / self.deviation
 
     def _tensor(self, table: Table) -> Tensor:
-        return table if isinstance(table, Tensor) else torch.tensor(table, device=self.mean.device)
+        if isinstance(table, Tensor):
+            return table
+        return torch.as_tensor(np.require(table, requirements="W"), device=self.mean.device)
 
     def queries(self, vectors: Table, contexts: Table, drop: float = 0.0) -> Tensor:
         # A mean varies less than a word does; one of few words is drawn towards zero.
@@ -86,11 +121,11 @@ class Heads(nn.Module):
         """The log odds that each match is a multiword here, and not just its words."""
         inputs = self.inputs(rows.vectors)
         with torch.no_grad():
-            tags = self.tagger(inputs[:, :2]).softmax(-1).flatten(1)
-            best = self._best_logits(self.senses.queries(inputs[:, 2:]), rows)
+            tags = self.tagger(inputs[:, :HEAD_WORD]).softmax(-1).flatten(1)
+            best = self._best_logits(self.senses.queries(inputs[:, HEAD_WORD:]), rows)
         facts = torch.as_tensor(rows.facts, device=inputs.device)
         evidence = torch.cat([facts, tags, best], dim=1)
-        return self.judge(inputs[:, :2].flatten(1), evidence, rows.entries, drop)
+        return self.judge(inputs[:, :HEAD_WORD].flatten(1), evidence, rows.entries, drop)
 
     def _best_logits(self, queries: Tensor, rows: MatchRows) -> Tensor:
         """How well the multiword's senses fit, and by how much they beat the literal ones."""

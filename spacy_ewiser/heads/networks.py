@@ -1,7 +1,5 @@
 """The networks that turn a word's vector into the paper's `H`."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import batch_norm, dropout, silu
@@ -9,13 +7,14 @@ from torch.nn.functional import batch_norm, dropout, silu
 from ..inventory.index import Index
 from ..util.errors import SettingError
 from .linear import Linear
-from .lmms.networks import CentroidHead, SparseHead
+from .protocol import HEADS
 from .senses import SenseHead
 from .structured import StructuredOutput
 
 _HIDDEN_WORDS = 0.375  # the share of rows that lose their word, for each unit of dropout
 
 
+@HEADS.register("residual")
 class ResidualHead(SenseHead):
     """A swish feedforward with a linear skip, plus a linear map of the words nearby."""
 
@@ -42,6 +41,7 @@ class ResidualHead(SenseHead):
         return queries.float()
 
 
+@HEADS.register("paper")
 class PaperHead(SenseHead):
     """EWISER's equation 3: batch normalisation, and one swish layer as wide as `O`."""
 
@@ -59,11 +59,3 @@ class PaperHead(SenseHead):
         statistics = norm.running_mean, norm.running_var
         flat = batch_norm(flat, *statistics, norm.weight, norm.bias, learning)
         return dropout(silu(self.hidden(flat.view_as(inputs))), drop).float()
-
-
-NETWORKS: dict[str, Callable[[Index, StructuredOutput, int, int], SenseHead]] = {
-    "residual": ResidualHead,
-    "paper": PaperHead,
-    "lmms": CentroidHead,
-    "slmms": SparseHead,
-}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -14,13 +14,16 @@ from ..util.ragged import Ragged
 FUNCTION_TAG, NAME_TAG = 4, 5
 TAG_COUNT = 6
 MATCH_FACTS = 12
-# A candidate is (sense, lemma kind). In training it also has these columns: whether it is right,
-# and how much of the sense's count comes from the row's own text.
+FIRST_WORD, LAST_WORD, HEAD_WORD, ALL_WORDS = range(4)  # a match's vectors; the last is their mean
+# In training, a table of candidates has two more columns: whether the sense is right, and how much
+# of its count comes from the row's own text.
 RIGHT, OWN_COUNT = 2, 3
 
 
 @dataclass(frozen=True)
 class Rows:
+    TABLES: ClassVar[tuple[str, ...]] = ("vectors",)  # the fields that hold the encoder's vectors
+
     vectors: np.ndarray
 
     def __len__(self) -> int:
@@ -35,8 +38,7 @@ class Rows:
         return cls(*map(_joined, columns))
 
     def with_tables(self, change: Callable[[np.ndarray], np.ndarray]) -> Self:
-        """With each table of the encoder's vectors changed."""
-        return replace(self, vectors=change(self.vectors))
+        return replace(self, **{name: change(getattr(self, name)) for name in self.TABLES})
 
     def over(self, table: Tensor) -> Self:
         """For rows that were made from an identity matrix: the same rows, made from `table`.
@@ -59,13 +61,12 @@ class TagRows(Rows):
 
 @dataclass(frozen=True)
 class SenseRows(Rows):
+    TABLES = ("vectors", "contexts")
+
     contexts: np.ndarray  # the nearby words' weighted mean, and then their total weight
     candidates: Ragged
     prior: np.ndarray  # 0 where the text was not sampled from real use, as a definition is not
     tokens: np.ndarray  # the row's share of its text's length, for batches that go by tokens
-
-    def with_tables(self, change: Callable[[np.ndarray], np.ndarray]) -> Self:
-        return replace(super().with_tables(change), contexts=change(self.contexts))
 
     def over(self, table: Tensor) -> Self:
         shares = table.new_tensor(self.contexts)
@@ -75,7 +76,7 @@ class SenseRows(Rows):
 
 @dataclass(frozen=True)
 class MatchRows(Rows):
-    """`vectors` has four a match: its first word, its last, its head word, and the mean of all."""
+    """`vectors` has four a match."""
 
     candidates: Ragged  # the multiword's (sense, lemma kind)
     literal: Ragged  # those of the head word alone

@@ -1,19 +1,23 @@
 """Score a word's candidate senses: a feedforward network, structured logits, and a prior."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..inventory.ids import POS
 from ..inventory.index import Index
-from ..inventory.lexicon import LEMMA_KINDS
+from ..inventory.protocol import LEMMA_KIND, LEMMA_KINDS, SENSE
 from ..util.ragged import Ragged
-from .linear import Linear, quick_linear
+from .linear import Linear, RoughProduct
 from .rows import OWN_COUNT, RIGHT
 from .structured import StructuredOutput
 
 _BLOCK = 1024  # rows of `O` to hold as floats
 _SYNSETS_AT_A_TIME = 256
+_ROUGH_BLOCK = 8192
+_BY_COUNT, _IF_COUNTED = range(2)  # the columns of `count_prior`
 
 
 def padded(values: Tensor, rows: Ragged, fill: float = -torch.inf) -> Tensor:
@@ -46,21 +50,19 @@ class SenseHead(nn.Module):
                 layer.randomise()
 
     def queries(self, inputs: Tensor, contexts: Tensor | None = None, drop: float = 0.0) -> Tensor:
-        """The paper's `H`, from a network of networks.py."""
+        """All that a new head has to supply: see `Head`."""
         raise NotImplementedError
 
     def synsets(self, candidates: Ragged) -> np.ndarray:
-        return self.index.sense_synsets[candidates.data[:, 0]]
+        return self.index.sense_synsets[candidates.data[:, SENSE]]
 
     def outputs(self, candidates: Ragged) -> Tensor:
-        """Each candidate's row of `(A + I)O`."""
         synsets, places = np.unique(self.synsets(candidates), return_inverse=True)
         # A synset has several neighbours, so all at once would take many times the memory.
         blocks = np.array_split(synsets, len(synsets) // _SYNSETS_AT_A_TIME + 1)
         return _take(torch.cat(list(map(self.output, blocks))), places)
 
     def logits(self, queries: Tensor, candidates: Ragged, outputs: Tensor | None = None) -> Tensor:
-        """`Q` for each candidate; `queries` has a row for each row of `candidates`."""
         outputs = self.outputs(candidates) if outputs is None else outputs
         return (_take(queries, candidates.owners) * outputs).sum(1)
 
@@ -68,12 +70,25 @@ class SenseHead(nn.Module):
         """`Z` for all synsets, a row a synset."""
         output = self.output
         scaled = queries * output.column_scales
-        blocks = (quick_linear(scaled, block.float()).T for block in output.vectors.split(_BLOCK))
+        blocks = (block.float() @ scaled.T for block in output.vectors.split(_BLOCK))
         return torch.cat(list(blocks)).mul_(output.scales[:, None])
 
     def all_logits(self, queries: Tensor) -> Tensor:
         """`Q` for all synsets, a row a query."""
         return self.output.structured(self.hidden_logits(queries)).T.contiguous()
+
+    def rough_logits(self, queries: Tensor) -> Tensor:
+        """As `all_logits`, but in 8 bits on a CPU. `O` and `A` must not change afterwards."""
+        if not queries.is_cpu:
+            return self.all_logits(queries)
+        scaled = queries * self.output.column_scales
+        return torch.cat([product(scaled) for product in self._rough_products], dim=1)
+
+    @cached_property
+    def _rough_products(self) -> list[RoughProduct]:
+        size, output = len(self.index), self.output
+        blocks = np.array_split(np.arange(size), size // _ROUGH_BLOCK + 1)
+        return [RoughProduct(output(synsets) / output.column_scales) for synsets in blocks]
 
     def prior(self, candidates: Ragged) -> Tensor:
         """A bias from how often each sense was labelled in other texts, and from its lemma.
@@ -82,17 +97,19 @@ class SenseHead(nn.Module):
         training it gives the answer away, and the network would learn to lean on it. The order only
         stands in for the counts of a word that has none.
         """
-        senses, kinds = candidates.data[:, 0], candidates.data[:, 1]
+        senses, kinds = candidates.data[:, SENSE], candidates.data[:, LEMMA_KIND]
         entries = self.index.sense_entries[senses]
         pos = self.index.entry_pos[entries].astype(np.int64)
         counts = self.counts[senses]
         if candidates.data.shape[1] > OWN_COUNT:
             counts = counts - counts.new_tensor(candidates.data[:, OWN_COUNT])
-        frequency = self.count_prior[pos, 0] * counts.log1p() + self.count_prior[pos, 1] * (
-            counts > 0
-        )
-        uncounted = padded(counts, candidates).amax(1)[candidates.owners] == 0
-        order = uncounted * counts.new_tensor(np.log1p(senses - self.index.entry_starts[entries]))
+        # numpy's logarithm of a value is the same wherever in an array it stands, and torch's not.
+        logs = counts.new_tensor(np.log1p(values := counts.cpu().numpy()))
+        weights = self.count_prior[pos]
+        frequency = weights[:, _BY_COUNT] * logs + weights[:, _IF_COUNTED] * (counts > 0)
+        rivals = candidates.owners * len(POS) + pos
+        uncounted = np.bincount(rivals, values > 0)[rivals] == 0
+        order = counts.new_tensor(uncounted * np.log1p(senses - self.index.entry_starts[entries]))
         lemma = self.kind_prior[pos, kinds] + self.lemma_prior[entries]
         return frequency + lemma + self.sense_bias[senses] - self.order_weight * order
 

@@ -73,7 +73,7 @@ def for_index(heads: Heads, index: Index, new_vectors: dict[str, np.ndarray]) ->
     was = np.where((sources >= 0) & (targets >= 0), sources * len(index) + targets, -1)
     now = moved.senses.output.edges.owners * len(index) + moved.senses.output.edge_targets
     _, at_was, at_now = np.intersect1d(was, now, return_indices=True)
-    weights[at_now] = state[f"{_OUTPUT}edge_weights"][at_was]
+    weights[torch.from_numpy(at_now)] = state[f"{_OUTPUT}edge_weights"][at_was]
     moved.load_state_dict(state | {f"{_OUTPUT}edge_weights": weights})
     return moved
 

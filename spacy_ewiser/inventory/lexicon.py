@@ -2,15 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from . import ids
 from .index import Index
-
-# How a candidate's lemma relates to the word. The head learns a prior for each kind.
-ONLY_LEMMA, FORM_ITSELF, FIRST_BASE, OTHER_BASE = LEMMA_KINDS = range(4)
+from .protocol import FIRST_BASE, FORM_ITSELF, ONLY_LEMMA, OTHER_BASE
 
 _SUFFIXES = {
     ids.NOUN: "s: ses:s ves:f xes:x zes:z ches:ch shes:sh men:man ies:y",
@@ -35,7 +34,7 @@ _CONTRACTIONS = {
 class Lexicon:
     """WordNet's morphology over an index, with every answer cached."""
 
-    is_complete = True  # so that a word which it lacks as a verb, say, is hardly a verb
+    is_complete = True
     # Text and WordNet disagree on spaces and hyphens, and tokenizers split off 's and slashes.
     parts = re.compile(r"'?[^_\-'/.]+|['/]")
 
@@ -68,7 +67,7 @@ class Lexicon:
         entries = (self.index.entry(variant, pos) for variant in dict.fromkeys(variants))
         return next((entry for entry in entries if entry is not None), None)
 
-    def candidates(self, entries: list[int], form: str = "") -> np.ndarray:
+    def candidates(self, entries: Sequence[int], form: str = "") -> np.ndarray:
         """The (sense, lemma kind) rows of some entries, with each synset once."""
         rows: dict[int, tuple[int, int]] = {}
         base_kind = FIRST_BASE

@@ -2,27 +2,16 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from ..text import no_sense
 from ..text.words import Words
 from . import ids
 from .index import Index
 from .lexicon import Lexicon
+from .protocol import SENSE, Match
 
 MAX_GAP = 5  # words between a verb and its particle
 _ANY_POS = (1 << len(ids.POS)) - 1
-
-
-class Match(NamedTuple):
-    words: tuple[int, ...]  # hyphens included
-    entries: tuple[int, ...]  # of one part of speech
-    pos: int
-    inflected: bool
-
-    @property
-    def gap(self) -> int:
-        return self.words[-1] - self.words[0] + 1 - len(self.words)
 
 
 def can_be_particle(index: Index, word: str) -> bool:
@@ -128,7 +117,9 @@ class MultiwordFinder:
             choices = self.lexicon.choices(words.forms[start] + words.forms[start + 2])
             for pos, rows in enumerate(choices):
                 if len(rows):
-                    entries = dict.fromkeys(self.lexicon.index.sense_entries[rows[:, 0]].tolist())
+                    entries = dict.fromkeys(
+                        self.lexicon.index.sense_entries[rows[:, SENSE]].tolist()
+                    )
                     yield Match((start, start + 1, start + 2), tuple(entries), pos, False)
 
     def _matches(self, words: tuple[int, ...], paths: list[tuple[str, int, bool]]) -> list[Match]:

@@ -10,7 +10,8 @@ import numpy as np
 from ..text.words import Words, normalise
 from . import ids
 from .index import Index
-from .lexicon import ONLY_LEMMA, spelling
+from .lexicon import spelling
+from .protocol import ONLY_LEMMA
 
 _SHORTEST_PLURAL = 4  # "As" is no plural
 
@@ -39,12 +40,13 @@ class WrittenLemmas:
         elif not text.islower():
             self._exact.setdefault(text, []).extend(own)
 
-    def find(self, words: Words) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
+    def find(
+        self, words: Words, start: int, stop: int
+    ) -> Iterator[tuple[tuple[int, ...], np.ndarray]]:
         """The longest at each place, and none that overlap: its words, and its candidates."""
-        start = 0
-        while self._starts and start < len(words):
+        while self._starts and start < stop:
             text, end, senses = "", start + 1, []
-            for last in range(start, len(words)):
+            for last in range(start, stop):
                 text += words.forms[last]
                 if words.forms[last] != "." and (found := self._senses(text)):
                     end, senses = last + 1, found

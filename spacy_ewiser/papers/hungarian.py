@@ -9,7 +9,7 @@ from ..util.files import read_text
 
 
 def read_hungarian(path: Path) -> Iterator[Document]:
-    """A document a sentence, with one mention: its lemma is the word form, and its key the label."""
+    """A document a sentence. Its one mention has the word form as lemma, and the label as key."""
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         if not line.strip():
             continue

@@ -1,6 +1,5 @@
 """The figures in the papers' tables, for a trained bundle, from cached vectors."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -9,20 +8,22 @@ import numpy as np
 import spacy
 import torch
 
-from ..corpora import raganato
 from ..corpora.document import Document
-from ..evaluation import answers, other_languages, report
+from ..corpora.raganato import Keys
+from ..evaluation import other_languages
+from ..evaluation.benchmark import ALL, Benchmark
 from ..inventory.multilingual.omw import lemmas_of
 from ..pipeline import records
-from ..pipeline.docs import given_doc, labelled_doc, on_tokens, select
-from ..pipeline.model import disambiguator_of
+from ..pipeline.corpus import GIVEN, given_doc, instance_answers, labelled_doc
+from ..pipeline.docs import on_tokens, select
 from ..text import no_sense
 from ..training.data import Data
 from ..util.metrics import neighbour_accuracy, rank_biased_overlaps, v_measure
+from ..wsd.batch import EncodedPassage
 from ..wsd.bundle import Bundle
-from ..wsd.disambiguator import Disambiguator
 from ..wsd.reading import Reading
 from ..wsd.rows import context_vectors, unit_vectors
+from ..wsd.scorer import Scorer
 from ..wsd.settings import Settings
 from .hungarian import read_hungarian
 
@@ -39,40 +40,33 @@ class Measures:
         self._hungarian: tuple[list[Document], np.ndarray, np.ndarray] | None = None
 
     def english(self, bundle: Bundle) -> dict[str, float]:
-        index = self.data.index
-        documents = raganato.read_corpus(
-            self.assets / "english/ALL/ALL.data.xml", index.key_synsets
-        )
-        instances = raganato.instances(documents)
-        readings = dict(self._answers(documents, Disambiguator(bundle.heads)))
-        rows = report.report("ALL", instances, report.as_keys(instances, readings, index), index)
-        return {title: 100 * row.score.f1 for title, row in rows.items()}
+        benchmark = Benchmark(self.assets / ALL, self.data.index)
+        return benchmark.f1s(self._answers(benchmark, bundle.scorer()))
 
     def multilingual(self, bundle: Bundle) -> dict[str, float]:
         """By language: the accuracy where a gold synset is a candidate."""
         figures = {}
         for path in sorted(self.assets.glob("multilingual/*/*.data.xml")):
-            documents = raganato.read_corpus(path, answers.offset_keys(self.data.index))
-            language = documents[0].language
+            benchmark = Benchmark(path, self.data.index, language="")
+            language = benchmark.documents[0].language
             lemmas, _ = lemmas_of(language, (), self.data.index.synset_rows)
-            reader = disambiguator_of(replace(bundle, languages=(language,), lemmas=lemmas))
-            keys = answers.as_offset_keys(dict(self._answers(documents, reader)))
-            figures[language] = (
-                100 * other_languages.report(documents, keys, reader.lexicon).accuracy
-            )
+            scorer = replace(bundle, languages=(language,), lemmas=lemmas).scorer()
+            keys = self._answers(benchmark, scorer)
+            score = other_languages.report(benchmark.documents, keys, scorer.inventory)
+            figures[language] = 100 * score.accuracy
         return figures
 
-    def _answers(
-        self, documents: Sequence[Document], reader: Disambiguator
-    ) -> Iterator[tuple[str, Reading]]:
+    def _answers(self, benchmark: Benchmark, scorer: Scorer) -> Keys:
         """As `ewiser evaluate` answers given words."""
-        vocab = spacy.blank("en").vocab
-        docs = [given_doc(vocab, document) for document in documents]
-        texts = self.data.encode(docs)
-        for document, doc, (words, _, vectors) in zip(documents, docs, texts, strict=True):
-            found = reader.read(words, self.data.narrowed(vectors), Settings(**answers.GIVEN))
+        vocab, data, readings = spacy.blank("en").vocab, self.data, dict[str, Reading]()
+        docs = [given_doc(vocab, document) for document in benchmark.documents]
+        texts = data.encoder.read(docs)
+        passages = (EncodedPassage(t.words, data.narrowed(t.vectors), True) for t in texts)
+        by_doc = scorer.read(passages, Settings(**GIVEN))
+        for document, doc, found in zip(benchmark.documents, docs, by_doc, strict=True):
             records.replace_all(doc, on_tokens(found, select(doc).positions))
-            yield from answers.instance_answers(document, doc)
+            readings.update(instance_answers(document, doc))
+        return benchmark.keys(readings)
 
     @torch.inference_mode()
     def hungarian(self, bundle: Bundle) -> dict[str, float]:
@@ -103,7 +97,7 @@ class Measures:
             for d in documents
         )
         kept, vectors, contexts = [], [], []
-        texts = self.data.encode(labelled_doc(nlp, document, {}) for document in marked)
+        texts = self.data.encoder.read(labelled_doc(nlp, document, {}) for document in marked)
         for document, (words, labels, table) in zip(documents, texts, strict=True):
             if units := [label.tokens for label in labels]:
                 kept.append(document)

@@ -2,56 +2,80 @@
 
 import json
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
-from typing import Any
-
-from thinc.api import Config
+from typing import Any, Literal
 
 from ..training.data import Data
+from ..training.recipe import Recipe
 from ..training.train import checkpoint_files, fitted, recipe_digest
-from ..util.files import write_bytes
+from ..util.errors import SettingError
+from ..util.files import read_text, write_bytes
+from ..util.validation import Section, validated
 from .measures import SHARES, Measures
 
-_GIVEN_WORDS_ONLY = {"training.tagger.epochs": 0, "training.judge.epochs": 0}
+GIVEN_WORDS_ONLY = {"training.tagger.epochs": 0, "training.judge.epochs": 0}
 _EVERY_ROW = "every row"
+
+
+Changes = dict[str, dict[str, Any]]  # by name: values for a recipe's dotted keys
+
+
+class TableRow(Section):
+    table: int | str
+    title: str
+    changes: tuple[str, ...]
+    paper: tuple[float, ...]
+    seeds: int = 1
+
+
+class Plan(Section):
+    measures: dict[Literal["english", "multilingual", "hungarian"], tuple[str, ...]]
+    changes: Changes
+    shortened: Changes = {}  # these override the paper's own settings
+    rows: tuple[TableRow, ...]
+
+    @classmethod
+    def read(cls, path: Path) -> Plan:
+        try:
+            return validated(cls, json.loads(read_text(path)))
+        except ValueError as error:
+            raise SettingError(f"{path}: {error}") from None
+
+    def recipes(self, config: Path, row: TableRow) -> list[Recipe]:
+        """One for each seed."""
+        if unknown := set(row.changes) - self.changes.keys() - self.shortened.keys():
+            raise SettingError(f"The row {row.title!r} names no change: {sorted(unknown)}.")
+        names, parts = (_EVERY_ROW, *row.changes), (self.changes, self.shortened)
+        changes = {k: v for part in parts for name in names for k, v in part.get(name, {}).items()}
+        changes |= GIVEN_WORDS_ONLY
+        return [Recipe.read(config, changes | {"model.seed": seed}) for seed in range(row.seeds)]
 
 
 def reproduce(
     config: Path, rows: Path, assets: Path, corpus: Path, cache: Path, results: Path
 ) -> None:
     """`results` has a file for each finished run, so a killed step goes on with the next."""
-    plan = json.loads(rows.read_bytes())
-    columns = [column for group in plan["measures"].values() for column in group] + ["minutes"]
+    plan = Plan.read(rows)
+    by_row = [plan.recipes(config, row) for row in plan.rows]
+    columns = [column for group in plan.measures.values() for column in group] + ["minutes"]
     header = ["Table", "Row", "Runs", *columns[:-1], "The paper's", "Minutes a run"]
     lines = [f"| {' | '.join(header)} |", "|---" * len(header) + "|"]
     measures = None
-    for row in plan["rows"]:
-        runs, recipes = [], list(recipes_of(config, plan, row))
-        missing = [name for name in recipes[0]["synsets"]["files"] if not Path(name).exists()]
+    for row, recipes in zip(plan.rows, by_row, strict=True):
+        runs, missing = [], [file for file in recipes[0].synsets.files if not file.exists()]
         for recipe in () if missing else recipes:
             if measures is None or not measures.data.serves(recipe):
                 measures = Measures(Data(recipe, corpus, cache), assets)
-            runs.append(_run(measures, recipe, list(plan["measures"]), results))
+            runs.append(_run(measures, recipe, list(plan.measures), results))
         *ours, minutes = (_cell(runs, name) for name in columns)
-        paper = " / ".join(map(str, row["paper"]))
+        paper = " / ".join(map(str, row.paper))
         count = f"needs {missing[0]}" if missing else len(runs)
-        cells = (row["table"], row["title"], count, *ours, paper, minutes)
+        cells = (row.table, row.title, count, *ours, paper, minutes)
         lines.append(f"| {' | '.join(map(str, cells))} |")
         print(lines[-1], flush=True)
     write_bytes(results / "tables.md", "".join(f"{line}\n" for line in lines).encode())
     print("", *lines, sep="\n")
-
-
-def recipes_of(config: Path, plan: dict[str, Any], row: dict[str, Any]) -> Iterator[Config]:
-    """One for each seed. What is `shortened` in a change overrides the paper's own settings."""
-    names, parts = (_EVERY_ROW, *row["changes"]), (plan["changes"], plan.get("shortened", {}))
-    changes = {k: v for part in parts for name in names for k, v in part.get(name, {}).items()}
-    for seed in range(row.get("seeds", 1)):
-        yield Config().from_disk(
-            config, overrides=changes | _GIVEN_WORDS_ONLY | {"model.seed": seed}
-        )
 
 
 def _cell(runs: list[dict[str, float]], column: str) -> str:
@@ -59,7 +83,7 @@ def _cell(runs: list[dict[str, float]], column: str) -> str:
     return f"{mean(values):.{3 if column in SHARES else 1}f}" if values else ""
 
 
-def _run(measures: Measures, recipe: Config, wanted: list[str], results: Path) -> dict[str, float]:
+def _run(measures: Measures, recipe: Recipe, wanted: list[str], results: Path) -> dict[str, float]:
     data = measures.data
     file = results / f"{recipe_digest(data, recipe)}.json"
     if not file.exists():

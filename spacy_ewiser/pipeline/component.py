@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import srsly
 import torch
 from spacy.language import Language
@@ -15,19 +16,21 @@ from spacy.tokens import Doc, Token
 from spacy.training import Example, validate_examples
 from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy, torch2xp, xp2torch
 
-from ..encoders.checkpoint import EncoderSpec
+from ..encoders.protocol import EncoderSpec
 from ..inventory.multilingual.omw import lemmas_of
 from ..text.languages import ENGLISH
 from ..text.words import pack
 from ..util.errors import ModelError, SettingError
 from ..util.files import write_together
 from ..util.torch_state import own_randomness, own_state
-from ..wsd.bundle import MANIFEST_FILE, Bundle, check_replaceable, model_folder
-from ..wsd.explanation import Explanation, explain_unit
+from ..wsd.bundle import Bundle
+from ..wsd.explanation import Explanation, explain
+from ..wsd.manifest import MANIFEST_FILE, check_replaceable, model_folder
 from ..wsd.reading import Reading
 from ..wsd.settings import Settings
 from . import records, restarting, upstream
 from .docs import on_tokens, on_words, reference_labels, select
+from .metrics import label_loss
 from .model import Address, Passage, Runtime, install
 from .tokenising import split_as_if_composed
 
@@ -102,8 +105,9 @@ class Ewiser(TrainablePipe):
         return [readings for _, readings in parts]
 
     def set_annotations(self, docs: Iterable[Doc], scores: Sequence[list[Reading]]) -> None:
+        runtime = self.runtime
         for doc, readings in zip(docs, scores, strict=True):
-            records.replace_all(doc, readings, self.runtime.disambiguator.index.added)
+            records.replace_all(doc, readings, runtime.scorer.index.added, runtime.bundle.inventory)
 
     def _token_vectors(self, docs: list[Doc]) -> list[Any]:
         """For each doc, what the `tok2vec` layer makes of it; None if there is no such layer."""
@@ -124,14 +128,14 @@ class Ewiser(TrainablePipe):
         vectors = by_token if by_token is None else by_token[positions]
         if spec := self.encoder_spec:
             vectors = upstream.take_vectors(doc, spec, positions)
-        settings = self.settings
-        if settings.trust_tags is None and (words.tags or words.lemmas):
-            settings = replace(settings, trust_tags=not self._tags_are_guesses(doc))
+        is_given = self.settings.trust_tags
+        if is_given is None:
+            is_given = bool(words.tags or words.lemmas) and not self._tags_are_guesses(doc)
         passages = [
             Passage(
                 words.cut(a, b),
                 positions[a:b],
-                settings,
+                is_given,
                 vectors if vectors is None else vectors[a:b],
             )
             for a, b in pack(words.sentence_ends, _PASSAGE_WORDS)
@@ -153,19 +157,10 @@ class Ewiser(TrainablePipe):
         upstream.listen(self.nlp)
         upstream.run_again(self.nlp, token.doc)
         passages, left_out = self._passages(token.doc, *self._token_vectors([token.doc]))
-        for passage, vectors in self.runtime.encoded(
-            [p for p in passages if token.i in p.positions]
-        ):
-            disambiguator, word = self.runtime.disambiguator, passage.positions.index(token.i)
-            with own_state():
-                scores = disambiguator.score(passage.words, vectors, passage.settings)
-                readings = disambiguator.readings(scores, passage.settings)
-                reading = next(reading for reading in readings if word in reading.tokens)
-                candidates = []
-                if reading.tokens in scores.units:
-                    unit, head = scores.units.index(reading.tokens), disambiguator.heads.senses
-                    candidates = explain_unit(head, scores, unit, passage.settings.prior)
-            return Explanation(passage.words.text(reading.tokens), candidates, reading.reason)
+        for passage in (passage for passage in passages if token.i in passage.positions):
+            (encoded,) = self.runtime.with_vectors([passage])
+            word = passage.positions.index(token.i)
+            return explain(self.runtime.scorer, encoded, word, self.settings)
         reason = next(reading.reason for reading in left_out if token.i in reading.tokens)
         return Explanation(token.text, [], reason)
 
@@ -220,6 +215,16 @@ class Ewiser(TrainablePipe):
                 if sgd:
                     self.finish_update(sgd)
         return losses
+
+    def get_loss(
+        self, examples: Iterable[Example], scores: Sequence[list[Reading]]
+    ) -> tuple[float, list[list[np.ndarray]]]:
+        """Of what `predict` gave: the labels' mean negative log probability, and for each reading
+        the gradient on its probabilities. `update` also trains the tagger and the judge.
+        """
+        examples = list(examples)
+        validate_examples(examples, "Ewiser.get_loss")
+        return label_loss(examples, scores)
 
     def _backpropagate(self, examples: list[Example]) -> float:
         docs = [example.predicted for example in examples]

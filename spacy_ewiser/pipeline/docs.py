@@ -1,25 +1,17 @@
-"""Between spaCy docs and the core's words, readings and corpus documents."""
+"""Between spaCy docs and the core's words and readings."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from spacy.attrs import IDX, LENGTH, LIKE_EMAIL, LIKE_URL, ORTH, SENT_START, SPACY
-from spacy.language import Language
-from spacy.parts_of_speech import IDS
+from spacy.attrs import LIKE_EMAIL, LIKE_URL, ORTH, SENT_START, SPACY
 from spacy.tokens import Doc, Token
 from spacy.training import Example
-from spacy.vocab import Vocab
 
-from ..corpora.document import Document, Mention
-from ..text import no_sense
 from ..text.words import Words, select_words
 from ..wsd.reading import Reading
 from . import records
 
 _PENN = {"NNP": "PROPN", "NN": "NOUN", "VB": "AUX", "JJ": "ADJ", "RB": "ADV", "CD": "NUM"}
-# The corpora of the evaluation framework use the older universal tags.
-_OLD_UNIVERSAL = {".": "PUNCT", "PRT": "PART", "CONJ": "CCONJ"}
 
 
 class Selection(NamedTuple):
@@ -54,7 +46,7 @@ def reference_labels(example: Example) -> list[Reading]:
 
 
 def select(doc: Doc) -> Selection:
-    table = doc.to_array([ORTH, SPACY, SENT_START, LIKE_URL, LIKE_EMAIL]).reshape(-1, 5)
+    table: Any = doc.to_array([ORTH, SPACY, SENT_START, LIKE_URL, LIKE_EMAIL]).reshape(-1, 5)
     strings = doc.vocab.strings
     texts = [strings[orth] for orth in table[:, 0].tolist()]
     addresses = set((table[:, 3] + table[:, 4]).nonzero()[0].tolist())
@@ -71,49 +63,3 @@ def _universal_tag(token: Token) -> str:
     """Penn's verb tags do not tell auxiliaries apart, so they read as AUX: a verb, or no sense."""
     tag = token.tag_
     return token.pos_ or _PENN.get(tag[:3]) or _PENN.get(tag[:2]) or ("X" if tag else "")
-
-
-def mention_tokens(doc: Doc, mentions: Iterable[Mention]) -> list[tuple[int, ...]]:
-    """For each mention, the tokens that overlap its characters."""
-    table = doc.to_array([IDX, LENGTH]).reshape(-1, 2)
-    starts, ends = table[:, 0].tolist(), table.sum(axis=1).tolist()
-    return [
-        tuple(
-            token
-            for start, end in mention.spans
-            for token in range(bisect_right(ends, start), bisect_left(starts, end))
-        )
-        for mention in mentions
-    ]
-
-
-def labelled_doc(nlp: Language, document: Document, key_synsets: Mapping[str, str]) -> Doc:
-    """The document as the pipeline tokenises it, with its labels."""
-    doc = nlp.make_doc(document.text)
-    mentions = [mention for mention in document.mentions if mention.keys or mention.reason]
-    taken: set[int] = set()
-    labels = []
-    for mention, tokens in zip(mentions, mention_tokens(doc, mentions), strict=True):
-        if not taken.isdisjoint(tokens):  # the tokenizer left two of the corpus's words joined
-            continue
-        taken.update(tokens)
-        keys = [key for key in mention.keys if key in key_synsets]
-        if keys and not mention.reason:
-            labels.append(Reading.label(tokens, [key_synsets[key] for key in keys], keys[0]))
-        else:
-            labels.append(Reading(tokens, reason=mention.reason or no_sense.UNLABELLED))
-    records.replace_all(doc, labels)
-    return doc
-
-
-def given_doc(vocab: Vocab, document: Document) -> Doc:
-    """A token for each mention, with the corpus's own lemma and tag."""
-    spans, text = [mention.spans[0] for mention in document.mentions], document.text
-    tags = [_OLD_UNIVERSAL.get(mention.pos, mention.pos) for mention in document.mentions]
-    return Doc(
-        vocab,
-        words=[text[start:end] for start, end in spans],
-        spaces=[text[end : end + 1] == " " for _, end in spans],
-        lemmas=[mention.lemma for mention in document.mentions],
-        pos=[tag if tag in IDS else "X" for tag in tags],
-    )

@@ -10,17 +10,16 @@ import numpy as np
 import torch
 from thinc.api import Model, PyTorchShim, get_torch_default_device
 
-from ..encoders.encoder import Encoder
-from ..heads.transfer import for_language
-from ..inventory.multilingual.lexicon import ForeignLexicon
+from ..encoders.protocol import Encoder
 from ..text.words import Words
 from ..util.errors import ModelError, SettingError
 from ..util.torch_state import own_state
-from ..wsd.bundle import MANIFEST_FILE, Bundle
-from ..wsd.disambiguator import Disambiguator
-from ..wsd.ranker import Ranker
+from ..wsd.batch import EncodedPassage
+from ..wsd.bundle import Bundle
+from ..wsd.labelled_rows import ROW_BUILDERS
+from ..wsd.manifest import MANIFEST_FILE
 from ..wsd.reading import Reading
-from ..wsd.rows import judged_match_rows, sense_rows, tag_rows
+from ..wsd.scorer import Scorer
 from ..wsd.settings import Settings
 
 
@@ -29,7 +28,7 @@ class Passage(NamedTuple):
 
     words: Words
     positions: list[int]  # each word's token
-    settings: Settings
+    is_given: bool  # whether its tags and lemmas are binding
     vectors: np.ndarray | torch.Tensor | None = None  # a tensor, to train what made them
     labels: Sequence[Reading] = ()
 
@@ -58,17 +57,18 @@ class Address(NamedTuple):
 @dataclass
 class Runtime:
     bundle: Bundle
-    disambiguator: Disambiguator
+    scorer: Scorer
     encoder: Encoder | None  # None if the model has a `tok2vec`
     settings: Settings
     address: Address | None  # None once the weights are not the folder's
     updates: int = 0
 
-    def encoded(self, passages: Sequence[Passage]) -> Iterator[tuple[Passage, Any]]:
+    def with_vectors(self, passages: Sequence[Passage]) -> Iterator[EncodedPassage]:
         lacking = (p.words for p in passages if p.vectors is None)
         own = self.encoder.encode(lacking) if self.encoder else iter(())
         for passage in passages:
-            yield passage, next(own) if passage.vectors is None else passage.vectors
+            vectors: Any = next(own) if passage.vectors is None else passage.vectors
+            yield EncodedPassage(passage.words, vectors, passage.is_given)
 
 
 class _SenseModel(Model):
@@ -120,23 +120,11 @@ def install(
     device = get_torch_default_device()
     own = None
     if not model.layers:
-        spec = replace(bundle.own_encoder, name=encoder or bundle.own_encoder.name)
-        own = Encoder(spec, settings.precision, str(device), settings.threads)
+        options = {"precision": settings.precision, "threads": settings.threads}
+        own = bundle.open_encoder(encoder, device=str(device), **options)
     model.shims[:] = [PyTorchShim(bundle.heads, device=device)]
     bundle.heads.to(device)
-    reader = disambiguator_of(bundle, settings.top_k)
-    model.attrs["runtime"] = Runtime(bundle, reader, own, settings, address)
-
-
-def disambiguator_of(bundle: Bundle, top_k: int | None = None) -> Disambiguator:
-    if top_k:
-        return Ranker(bundle.heads, top_k)
-    if bundle.lemmas is None:
-        return Disambiguator(bundle.heads)
-    index = bundle.heads.senses.index.with_lemmas(bundle.lemmas)
-    return Disambiguator(
-        for_language(bundle.heads, index), ForeignLexicon(index, bundle.languages[0])
-    )
+    model.attrs["runtime"] = Runtime(bundle, bundle.scorer(settings.top_k), own, settings, address)
 
 
 def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple[Result, Callable]:
@@ -146,28 +134,22 @@ def _forward(model: Model, passages: Sequence[Passage], is_train: bool) -> tuple
         return Result([], loss.item()), lambda scale: (scale * loss).backward()
     # By length, so that short ones share calls, and each is ready while the next are encoded.
     order = sorted(range(len(passages)), key=lambda number: -len(passages[number].words))
-    readings: list[list[Reading]] = [[] for _ in passages]
-    encoded = runtime.encoded([passages[number] for number in order])
-    for number, (passage, vectors) in zip(order, encoded, strict=True):
-        with own_state():
-            readings[number] = runtime.disambiguator.read(passage.words, vectors, passage.settings)
-    return Result(readings, 0.0), lambda _: None
+    encoded = runtime.with_vectors([passages[number] for number in order])
+    readings = dict(zip(order, runtime.scorer.read(encoded, runtime.settings), strict=True))
+    return Result([readings[number] for number in range(len(order))], 0.0), lambda _: None
 
 
 def _loss(runtime: Runtime, passages: Sequence[Passage], drop: float) -> torch.Tensor:
-    if isinstance(runtime.disambiguator, Ranker):
+    if runtime.settings.top_k:
         raise SettingError("Training needs candidates. Leave `top_k` out.")
-    finder = runtime.disambiguator.finder
-    tables = []
-    for (words, *_, labels), vectors in runtime.encoded(passages):
-        is_tuned = isinstance(vectors, torch.Tensor)
-        basis = np.eye(len(words), dtype=np.float32) if is_tuned else vectors
+    scorer, tables = runtime.scorer, []
+    for passage, (words, vectors, _) in zip(passages, runtime.with_vectors(passages), strict=True):
+        tuned = passage.vectors if isinstance(passage.vectors, torch.Tensor) else None
+        basis = vectors if tuned is None else np.eye(len(words), dtype=np.float32)
         kinds = (
-            sense_rows(finder.lexicon, words, basis, labels),
-            tag_rows(words, basis, labels),
-            judged_match_rows(finder, words, basis, labels),
+            build(scorer.inventory, words, basis, passage.labels) for build in ROW_BUILDERS.values()
         )
-        tables.append([rows.over(vectors) if is_tuned else rows for rows in kinds])
+        tables.append([rows if tuned is None else rows.over(tuned) for rows in kinds])
     joined = (type(parts[0]).concatenate(parts) for parts in zip(*tables, strict=True))
-    losses = (runtime.disambiguator.heads.loss(rows, drop) for rows in joined if len(rows))
+    losses = (scorer.heads.loss(rows, drop) for rows in joined if len(rows))
     return sum(losses, torch.zeros((), dtype=torch.float32, requires_grad=True))

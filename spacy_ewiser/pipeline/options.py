@@ -11,7 +11,7 @@ from spacy.language import Language
 
 from ..text.languages import ENGLISH
 from ..util.errors import SettingError, first_line
-from ..wsd.bundle import MANIFEST_FILE, model_folder
+from ..wsd.manifest import MANIFEST_FILE, model_folder
 from .component import Ewiser
 
 _built: dict[str, Any] = {}

@@ -43,7 +43,13 @@ class Record(NamedTuple):
     start: int = 0  # where it was there
 
     def synset(self, rank: int = 0) -> Synset:
-        return synset_of(self.synset_ids[rank], {s[0]: AddedSense(*s) for s in self.added})
+        synset_id, added = self.synset_ids[rank], {s[0]: AddedSense(*s) for s in self.added}
+        if self.inventory != WORDNET and synset_id not in added:
+            raise ModelError(
+                f"{synset_id} is a sense of the inventory {self.inventory!r}, and `Synset` knows "
+                "WordNet's. Read `synset_id`."
+            )
+        return synset_of(synset_id, added)
 
 
 class _Lookup:

@@ -47,12 +47,9 @@ def _as_if_composed(nlp: Language, text: str) -> Doc:
     spaces = [token.endswith(" ") and not token.isspace() for token in tokens]
     words = [token[:-1] if space else token for token, space in zip(tokens, spaces, strict=True)]
     written = Doc(nlp.vocab, words, spaces)
-    # The tokenizer's special cases have set some.
-    return (
-        written.from_array(["NORM"], doc.to_array(["NORM"]))
-        if len(written) == len(doc)
-        else written
-    )
+    for token, model in zip(written, doc, strict=True) if len(written) == len(doc) else ():
+        token.norm = model.norm  # which the tokenizer's special cases set
+    return written
 
 
 def _decomposed_length(text: str) -> int:

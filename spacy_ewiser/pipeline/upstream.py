@@ -18,7 +18,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import to_numpy
 
-from ..encoders.checkpoint import EncoderSpec, fingerprint
+from ..encoders.checkpoint import fingerprint
+from ..encoders.protocol import EncoderSpec
 from ..util.ragged import mean_rows
 
 # Beside the docs and not on them, so that nothing is stored with a doc that no component reads.

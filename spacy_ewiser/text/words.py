@@ -43,6 +43,21 @@ class Words:
     tags: list[str] | None = None
     lemmas: list[str] | None = None
 
+    @classmethod
+    def joined(cls, parts: Sequence[Words]) -> Words:
+        if len(parts) == 1:
+            return parts[0]
+        whole = cls(tags=[], lemmas=[])
+        assert whole.tags is not None and whole.lemmas is not None
+        for part in parts:
+            whole.sentence_ends += [len(whole) + end for end in part.sentence_ends]
+            whole.forms += part.forms
+            whole.spaces += part.spaces
+            whole.reasons += part.reasons
+            whole.tags += part.tags or [""] * len(part)
+            whole.lemmas += part.lemmas or [""] * len(part)
+        return whole
+
     def __len__(self) -> int:
         return len(self.forms)
 

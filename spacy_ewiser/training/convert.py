@@ -20,10 +20,10 @@ from ..corpora.semcor import read_semcor
 from ..inventory import nltk_wordnet
 from ..inventory.build import build_index, id_of
 from ..inventory.index import INDEX_FILE, Index
-from ..inventory.lexicon import Lexicon
-from ..inventory.multiwords import MultiwordFinder
+from ..inventory.wordnet import WordNet
 from ..pipeline import records
-from ..pipeline.docs import labelled_doc, select
+from ..pipeline.corpus import labelled_doc
+from ..pipeline.docs import select
 from ..util.errors import CorpusError
 from ..util.files import write_bytes
 from ..wsd.reading import Reading
@@ -94,12 +94,12 @@ def _sentences(documents: Iterable[Document]) -> list[Document]:
 
 
 def _examples(nlp: Language, index: Index, synsets: Iterable[Any]) -> Iterator[Doc]:
-    finder = MultiwordFinder(Lexicon(index))
+    wordnet = WordNet(index)
     for synset in synsets:
         for example in synset.examples():
             doc = nlp.make_doc(example)
             selection = select(doc)
-            if found := glosses.find_example_word(finder, selection.words, id_of(synset)):
+            if found := glosses.find_example_word(wordnet, selection.words, id_of(synset)):
                 place, key = found
                 tokens = [selection.positions[word] for word in place]
                 records.replace_all(doc, [Reading.label(tokens, [id_of(synset)], key)])

@@ -1,30 +1,33 @@
-"""A config's corpora as vectors and rows: encoded on first need, then read from the cache."""
+"""A recipe's corpora as vectors and rows: encoded on first need, then read from the cache."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial, reduce
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from spacy.tokens import Doc
-from thinc.api import Config, get_torch_default_device
+from thinc.api import get_torch_default_device
 
-from ..encoders.checkpoint import EncoderSpec, pinned
-from ..encoders.encoder import Encoder
+from ..encoders.checkpoint import pinned
+from ..encoders.protocol import EncoderSpec
 from ..heads.rows import Rows
 from ..inventory.index import INDEX_FILE, Index
-from ..inventory.lexicon import Lexicon
-from ..inventory.multiwords import MultiwordFinder
-from ..util.errors import SettingError
-from ..wsd.bundle import with_tuples
-from ..wsd.rows import judged_match_rows, sense_rows, tag_rows, unit_vectors
+from ..inventory.protocol import INVENTORIES
+from ..util.errors import CorpusError
+from ..wsd.labelled_rows import ROW_BUILDERS, sense_rows
+from ..wsd.rows import unit_vectors
 from .convert import read_docs
-from .vectors import Encoded, encode_docs, open_encoder
+from .mapped import mapped_rows
+from .recipe import Recipe
+from .vectors import CachedEncoder, Encoded
 
 DEFINITIONS, SUMMARIES = "definitions", "summaries"  # a doc a synset, in the index's order
+_BLOCK = 8192  # rows
 
 
 class Data:
@@ -32,51 +35,43 @@ class Data:
     them share one encoding. A recipe's own layers are summed when it asks for them.
     """
 
-    def __init__(self, config: Config, corpus: Path, cache: Path) -> None:
-        self.config, self.corpus, self.cache = config, corpus, cache
+    def __init__(self, recipe: Recipe, corpus: Path, cache: Path) -> None:
+        self.recipe, self.corpus, self.cache = recipe, corpus, cache
         self.device = str(get_torch_default_device())
         self.index = Index.from_bytes((corpus / INDEX_FILE).read_bytes())
-        self.finder = MultiwordFinder(Lexicon(self.index))
-        self.layers = tuple(config["encoder"]["layers"])
+        model = recipe.model
+        self.inventory = INVENTORIES[model.inventory](self.index, model.languages[0], None)
+        self.layers = recipe.encoder.layers
         self._rows: dict[tuple[str, str], Rows] = {}
         self.kept: dict[str, Any] = {}  # what others have worked out from these layers
 
-    def serves(self, config: Config) -> bool:
-        return _needs(config) == _needs(self.config)
+    def serves(self, recipe: Recipe) -> bool:
+        return _needs(recipe) == _needs(self.recipe)
 
-    def use_layers(self, layers: Sequence[int]) -> None:
-        if tuple(layers) != self.layers:
-            self.layers, self.kept = tuple(layers), {}
+    def use_layers(self, layers: tuple[int, ...]) -> None:
+        if layers != self.layers:
+            self.layers, self.kept = layers, {}
 
     @cached_property
-    def encoder(self) -> Encoder:
-        section, precision, _ = _needs(self.config)
-        return self._open(section, precision)
+    def encoder(self) -> CachedEncoder:
+        spec, precision, _ = _needs(self.recipe)
+        return CachedEncoder(spec, precision, self.device, self.cache)
 
     @property
     def spec(self) -> EncoderSpec:
         """Of the encoder that a model of these layers needs."""
         spec = self.encoder.spec
-        return (
-            pinned(replace(spec, layers=self.layers, apart=False, fingerprint="", checksum=""))
-            if spec.apart
-            else spec
-        )
+        return pinned(replace(self.recipe.encoder, layers=self.layers)) if spec.apart else spec
 
     def narrowed(self, table: np.ndarray) -> np.ndarray:
         """From the cached layers to the recipe's. A context's last column stays."""
         cached = self.encoder.spec.layers
         if not self.encoder.spec.apart:
             return table
-        if not set(self.layers) <= set(cached):
-            raise SettingError(f"`model.cached_layers` lacks some of {list(self.layers)}.")
         width = table.shape[-1] // len(cached)
         starts = (cached.index(layer) * width for layer in self.layers)
         total = reduce(torch.add, (torch.tensor(table[..., s : s + width]) for s in starts))
         return np.concatenate([total.numpy(), table[..., len(cached) * width :]], axis=-1)
-
-    def _open(self, section: dict, precision: str) -> Encoder:
-        return open_encoder(EncoderSpec(**with_tuples(section)), precision, self.device)
 
     @cached_property
     def digest(self) -> str:
@@ -85,32 +80,36 @@ class Data:
             digest.update(path.read_bytes())
         return digest.hexdigest()
 
-    def encode(self, docs: Iterable[Doc]) -> Iterator[Encoded]:
-        """Not `narrowed`."""
-        return encode_docs(docs, self.encoder, self.cache)
+    def docs(self, name: str) -> Iterable[Doc]:
+        return read_docs(self.corpus / f"{name}.spacy")
 
     def texts(self, name: str) -> Iterator[Encoded]:
-        return self.encode(read_docs(self.corpus / f"{name}.spacy"))
+        """Not `narrowed`."""
+        return self.encoder.read(self.docs(name))
 
     def rows(self, head: str, names: Sequence[str]) -> Rows:
         self._rows = {key: rows for key, rows in self._rows.items() if key[0] == head}
         for name in names:
             if (head, name) not in self._rows:
-                self._rows[head, name] = self._corpus_rows(head, name)
-        parts = [self._rows[head, name].with_tables(self.narrowed) for name in names]
-        return type(parts[0]).concatenate(parts)
+                self._rows[head, name] = mapped_rows(self._rows_by_text(head, name), self.cache)
+        parts = (self._rows[head, name] for name in names)
+        blocks = (
+            rows[block].with_tables(self.narrowed)
+            for rows in parts
+            for block in np.array_split(np.arange(len(rows)), len(rows) // _BLOCK + 1)
+        )
+        return mapped_rows(blocks, self.cache)
 
-    def _corpus_rows(self, head: str, name: str) -> Rows:
-        lexicon, counted = self.finder.lexicon, name in self.config["prior"]["corpora"]
-        prior = float(counted or name in self.config["training"]["senses"]["calibration"])
-        builders: dict[str, Callable[..., Rows]] = {
-            "tagger": tag_rows,
-            "senses": partial(sense_rows, lexicon, prior=prior, counted=counted),
-            "judge": partial(judged_match_rows, self.finder),
-        }
-        texts = self.texts(name)
-        parts = [builders[head](words, v, labels) for words, labels, v in texts if labels]
-        return type(parts[0]).concatenate(parts)
+    def _rows_by_text(self, head: str, name: str) -> Iterator[Rows]:
+        build, counted = ROW_BUILDERS[head], name in self.recipe.prior.corpora
+        if build is sense_rows:
+            prior = float(counted or name in self.recipe.training.senses.calibration)
+            build = partial(sense_rows, prior=prior, counted=counted)
+        labelled = (text for text in self.texts(name) if text.labels)
+        if (first := next(labelled, None)) is None:
+            raise CorpusError(f"The corpus {name} has no label.")
+        for words, labels, vectors in chain([first], labelled):
+            yield build(self.inventory, words, vectors, labels)
 
     @property
     def definition_view(self) -> np.ndarray:
@@ -118,25 +117,27 @@ class Data:
 
     @cached_property
     def _definitions(self) -> np.ndarray:
-        return np.stack([definition_vector(text) for text in self.texts(DEFINITIONS)])
+        vectors = (Rows(definition_vector(text)[None]) for text in self.texts(DEFINITIONS))
+        return mapped_rows(vectors, self.cache).vectors
 
     @cached_property
-    def sentence_encoder(self) -> Encoder:
-        return self._open(self.config["synsets"]["sentence_encoder"], "bfloat16")
+    def sentence_encoder(self) -> CachedEncoder:
+        spec = self.recipe.synsets.sentence_encoder
+        assert spec
+        return CachedEncoder(spec, "bfloat16", self.device, self.cache)
 
     @cached_property
     def sentence_view(self) -> np.ndarray:
-        docs = read_docs(self.corpus / f"{SUMMARIES}.spacy")
-        texts = encode_docs(docs, self.sentence_encoder, self.cache, pooled=True)
-        return np.concatenate([vectors for _, _, vectors in texts])
+        texts = self.sentence_encoder.read(self.docs(SUMMARIES), pooled=True)
+        return np.concatenate([text.vectors for text in texts])
 
 
-def _needs(config: Config) -> tuple[dict, str, list[str]]:
-    """All that a config's cached rows depend on."""
-    section = dict(config["encoder"])
-    if cached := config["model"].get("cached_layers"):
-        section.update(layers=cached, apart=True)
-    return section, config["model"]["precision"], config["prior"]["corpora"]
+def _needs(recipe: Recipe) -> tuple[EncoderSpec, str, tuple[str, ...]]:
+    """All that a recipe's cached rows depend on."""
+    spec = recipe.encoder
+    if cached := recipe.model.cached_layers:
+        spec = replace(spec, layers=cached, apart=True)
+    return spec, recipe.model.precision, recipe.prior.corpora
 
 
 def definition_vector(definition: Encoded) -> np.ndarray:

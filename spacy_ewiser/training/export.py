@@ -7,9 +7,10 @@ from typing import Any
 import spacy
 from spacy.training import Example
 
-from ..corpora import raganato
-from ..evaluation import answers, report
+from ..evaluation import report
+from ..evaluation.benchmark import ALL, Benchmark
 from ..inventory.index import INDEX_FILE, Index
+from ..pipeline.corpus import GIVEN
 from ..util.files import read_text, write_bytes
 from ..wsd.bundle import Bundle
 from .convert import read_docs
@@ -17,17 +18,14 @@ from .convert import read_docs
 
 def evaluate(model: Path, assets: Path, corpus: Path, output: Path) -> None:
     index = Index.from_bytes((model / INDEX_FILE).read_bytes())
-    documents = raganato.read_corpus(assets / "english/ALL/ALL.data.xml", index.key_synsets)
-    instances = raganato.instances(documents)
-    metrics: dict[str, Any] = {}
-    for mode, settings in (("given", answers.GIVEN), ("raw", {})):
+    benchmark, metrics = Benchmark(assets / ALL, index), dict[str, Any]()
+    for mode, settings in (("given", GIVEN), ("raw", {})):
         nlp = spacy.blank("en")
         nlp.add_pipe("ewiser", config={"source": str(model), **settings})
-        readings = answers.run(nlp, documents, raw=not settings)
-        rows = report.report("ALL", instances, report.as_keys(instances, readings, index), index)
-        print(f"\n{mode}\n{report.table(rows)}")
-        metrics[mode] = {title: 100 * row.score.f1 for title, row in rows.items()}
-        metrics[mode]["calibration"] = report.calibration(instances, readings, index)
+        readings = benchmark.run(nlp, raw=not settings)
+        keys = benchmark.keys(readings)
+        print(f"\n{mode}\n{report.table(benchmark.scores(keys))}")
+        metrics[mode] = benchmark.f1s(keys) | {"calibration": benchmark.calibration_error(readings)}
     docs = read_docs(corpus / "semcor-test.spacy")
     scores = nlp.evaluate([Example(nlp.make_doc(doc.text), doc) for doc in docs])
     tasks = ("sense_f", "has_sense_f", "multiword_f")

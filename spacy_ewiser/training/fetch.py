@@ -1,4 +1,4 @@
-"""Fill the assets folder, from the publishers or from a local copy.
+"""What the other steps start from: the assets, from their publishers or a local copy, and the code.
 
 spaCy's own `assets` section is not run by a workflow, and cannot take a local folder.
 """
@@ -18,9 +18,10 @@ from tqdm import tqdm
 
 from ..inventory.nltk_wordnet import replacing_data
 from ..util.errors import CorpusError, first_line
-from ..util.files import read_bytes, replacing
+from ..util.files import read_bytes, replacing, write_bytes
 
 _TIMEOUT_SECONDS = 60
+_NOT_FOR_TRAINING = ("adapt", "annotate", "cli", "papers", "spark.py")
 _NLTK_FOLDER = "nltk_data/corpora"
 
 
@@ -52,6 +53,17 @@ def fetch(assets: Path) -> None:
                 raise CorpusError(
                     f"{origin} is damaged or has changed: its checksum is not that in sources.json."
                 )
+
+
+def note_source(output: Path) -> None:
+    """The digests of the package's code, for later steps to depend on. A list of its files in
+    project.yml would go out of date, and its folders also hold Python's caches.
+    """
+    package = Path(__file__).parents[1]
+    files = (file.relative_to(package) for file in sorted(package.rglob("*.py")))
+    used = (file for file in files if file.parts[0] not in _NOT_FOR_TRAINING)
+    digests = {file.as_posix(): checksum(package / file, "") for file in used}
+    write_bytes(output, json.dumps(digests, indent=2).encode())
 
 
 def checksum(path: Path, members: str) -> str:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +17,10 @@ from tqdm import tqdm
 from ..heads.heads import Heads
 from ..heads.rows import Rows, SenseRows
 from ..heads.senses import SenseHead
-from ..util.errors import SettingError
 from ..util.files import replacing
 from ..util.ragged import Ragged, starts_of
 from .calibration import calibrate
+from .recipe import Schedule
 from .row_adam import RowAdam
 from .vectors import has_fast_bfloat16
 
@@ -31,25 +30,6 @@ _PARTS = {
     "output.edge_weights": "edges",
     "sense_bias": "biases",
 }
-
-
-@dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    batch_size: int  # in rows; with `chunk_tokens`, in tokens
-    rate: float
-    prior_rate: float  # a bias that few rows touch needs larger steps than a weight
-    dropout: float
-    weight_decay: float
-    parts: Sequence[str] = ("network", "prior")  # or a sense head's `_PARTS`
-    decay: bool = True  # warm up, then fall linearly to zero
-    chunk_tokens: int = 0  # shuffle runs of text of this length, not rows
-    keep_best: bool = False  # the epoch with the best accuracy on held-out rows, not the last
-
-    def __post_init__(self) -> None:
-        known = ["network", "prior", *_PARTS.values()]
-        if not self.parts or not set(self.parts) <= set(known):
-            raise SettingError(f"`parts` must be some of {known}, not {list(self.parts)}.")
 
 
 def _part(parameter: str) -> str:

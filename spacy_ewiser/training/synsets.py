@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -12,18 +11,21 @@ from torch import Tensor
 from ..embeddings.imported import import_vectors
 from ..embeddings.propagation import pooled, propagated
 from ..embeddings.views import Space, fact_views
-from ..heads.lmms.lasso import TOLERANCE, Coder, learn_atoms
+from ..heads.lmms.lasso import Coder, learn_atoms
 from ..heads.lmms.pmi import positive_pmi, summed_codes
 from ..heads.rows import RIGHT, SenseRows
 from ..heads.structured import quantise
+from ..inventory.protocol import SENSE
 from ..util.errors import SettingError
-from ..wsd.bundle import Bundle, model_folder
+from ..wsd.bundle import Bundle
+from ..wsd.manifest import model_folder
 from .data import Data
+from .recipe import Recipe, Synsets
 
 _BLOCK = 8192
 
 
-class Synsets(NamedTuple):
+class FirstSynsets(NamedTuple):
     vectors: Tensor
     scales: Tensor
     column_scales: Tensor
@@ -38,43 +40,37 @@ class Scaling(NamedTuple):
     deviation: np.ndarray
 
 
-def first_synsets(data: Data, config: dict, scaling: Scaling) -> Synsets:
-    source = config["synsets"]["source"]
-    if source not in _SOURCES:
-        raise SettingError(f"`synsets.source` must be one of {list(_SOURCES)}, not {source!r}.")
-    if (source == "codes") != (config["heads"].get("network") == "slmms"):
-        raise SettingError("The network slmms and the synset source codes go together.")
-    return _SOURCES[source](
-        data, {"corpora": config["prior"]["corpora"], **config["synsets"]}, scaling
-    )
+def first_synsets(data: Data, recipe: Recipe, scaling: Scaling) -> FirstSynsets:
+    corpora = recipe.synsets.corpora or recipe.prior.corpora
+    settings = recipe.synsets.model_copy(update={"corpora": corpora})
+    return _SOURCES[settings.source](data, settings, scaling)
 
 
-def _quantised(vectors: np.ndarray, settings: dict) -> Synsets:
+def _quantised(vectors: np.ndarray, settings: Synsets) -> FirstSynsets:
     columns = vectors.std(0) + 1e-9
-    return Synsets(*quantise(vectors / columns, settings["bits"]), torch.from_numpy(columns))
+    return FirstSynsets(*quantise(vectors / columns, settings.bits), torch.from_numpy(columns))
 
 
-def _random(data: Data, settings: dict, scaling: Scaling) -> Synsets:
+def _random(data: Data, settings: Synsets, scaling: Scaling) -> FirstSynsets:
     """As torch starts a linear layer."""
-    width = settings["width"]
+    width = settings.width
     return _quantised((torch.rand(len(data.index), width).numpy() * 2 - 1) / width**0.5, settings)
 
 
-def _files(data: Data, settings: dict, scaling: Scaling) -> Synsets:
-    key_map = Path(settings["key_map"]) if settings.get("key_map") else None
-    paths = list(map(Path, settings["files"]))
-    return _quantised(import_vectors(paths, data.index, settings["width"], key_map), settings)
+def _files(data: Data, settings: Synsets, scaling: Scaling) -> FirstSynsets:
+    vectors = import_vectors(settings.files, data.index, settings.width, settings.key_map)
+    return _quantised(vectors, settings)
 
 
-def _model(data: Data, settings: dict, scaling: Scaling) -> Synsets:
+def _model(data: Data, settings: Synsets, scaling: Scaling) -> FirstSynsets:
     """`O` says what synsets mean, so it serves any encoder."""
-    head = Bundle.load(model_folder(settings["model"])).heads.senses
+    head = Bundle.load(model_folder(settings.model)).heads.senses
     if head.index.synset_ids != data.index.synset_ids:
-        raise SettingError(f"The model {settings['model']} has other synsets than the corpus.")
-    return Synsets(head.output.vectors.data, head.output.scales, head.output.column_scales)
+        raise SettingError(f"The model {settings.model} has other synsets than the corpus.")
+    return FirstSynsets(head.output.vectors.data, head.output.scales, head.output.column_scales)
 
 
-def _views(data: Data, settings: dict, scaling: Scaling) -> Synsets:
+def _views(data: Data, settings: Synsets, scaling: Scaling) -> FirstSynsets:
     facts = fact_views(data.index)
     makers = {
         "definition": lambda: data.definition_view / scaling.deviation,
@@ -82,26 +78,25 @@ def _views(data: Data, settings: dict, scaling: Scaling) -> Synsets:
         "centroid": lambda: _means(data, *_labelled(data, settings)) / scaling.deviation,
         **{name: lambda name=name: facts[name] for name in facts},
     }
-    weights = {name: weight for name, weight in settings["views"].items() if weight}
-    if not weights or not weights.keys() <= makers.keys():
-        raise SettingError(f"`synsets.views` must weigh some of {list(makers)}.")
+    weights: dict[str, float] = {name: weight for name, weight in settings.views.items() if weight}
     # Many of a paper's rows start from the same vectors.
     if (key := repr(settings)) not in data.kept:
         views = {name: makers[name]() for name in weights}
-        space = Space.fit(views, weights, settings["width"])
+        space = Space.fit(views, weights, settings.width)
+        space = replace(space, definition_lead=data.recipe.encoder.lead)
         if "sentence" in views:
             space = replace(space, sentence_encoder=data.sentence_encoder.spec)
         data.kept[key] = _quantised(space.embed(views), settings)._replace(space=space)
     return data.kept[key]
 
 
-def _centroids(data: Data, settings: dict, scaling: Scaling) -> Synsets:
+def _centroids(data: Data, settings: Synsets, scaling: Scaling) -> FirstSynsets:
     """LMMS."""
     means = _means(data, *_labelled(data, settings))
     return _quantised((means - scaling.mean) / scaling.deviation, settings)
 
 
-def _codes(data: Data, settings: dict, scaling: Scaling) -> Synsets:
+def _codes(data: Data, settings: Synsets, scaling: Scaling) -> FirstSynsets:
     """S-LMMS. A synset that labels no word has the code of its propagated centroid."""
     vectors, synsets = _labelled(data, settings)
     unseen = np.setdiff1d(np.arange(len(data.index)), synsets)
@@ -111,25 +106,23 @@ def _codes(data: Data, settings: dict, scaling: Scaling) -> Synsets:
     table = torch.from_numpy(vectors)
     for block in table.split(_BLOCK):
         block[:] = (block - torch.from_numpy(scaling.mean)) / torch.from_numpy(scaling.deviation)
-    penalty, tolerance = settings["penalty"], settings.get("tolerance", TOLERANCE)
-    atoms = learn_atoms(
-        table[: len(synsets)].to(data.device), settings["width"], penalty, tolerance
-    )
+    penalty, tolerance = settings.penalty, settings.tolerance
+    atoms = learn_atoms(table[: len(synsets)].to(data.device), settings.width, penalty, tolerance)
     owners = np.concatenate([synsets, unseen])
     sums = summed_codes(Coder(atoms, penalty, tolerance), vectors, owners, len(data.index))
-    pmi = positive_pmi(sums, settings["normalised"])
+    pmi = positive_pmi(sums, settings.normalised)
     starts = range(0, len(data.index), _BLOCK)
     blocks = [quantise(pmi[start : start + _BLOCK].toarray()) for start in starts]
     rows, scales = map(torch.cat, zip(*blocks, strict=True))
     network = {"atoms": atoms, "penalty": torch.tensor(penalty)}
-    return Synsets(rows, scales, torch.ones(len(atoms)), network=network)
+    return FirstSynsets(rows, scales, torch.ones(len(atoms)), network=network)
 
 
-def _labelled(data: Data, settings: dict) -> tuple[np.ndarray, np.ndarray]:
+def _labelled(data: Data, settings: Synsets) -> tuple[np.ndarray, np.ndarray]:
     """For each label in the corpora, its word's vector and its synset."""
-    rows = cast(SenseRows, data.rows("senses", settings["corpora"]))
+    rows = cast(SenseRows, data.rows("senses", settings.corpora))
     right = rows.candidates.data[:, RIGHT] > 0
-    synsets = data.index.sense_synsets[rows.candidates.data[right, 0]]
+    synsets = data.index.sense_synsets[rows.candidates.data[right, SENSE]]
     return rows.vectors[rows.candidates.owners[right]], synsets
 
 
@@ -138,7 +131,7 @@ def _means(data: Data, vectors: np.ndarray, synsets: np.ndarray) -> np.ndarray:
     return propagated(pooled(vectors, synsets, len(data.index)), data.index)
 
 
-_SOURCES: dict[str, Callable[[Data, dict, Scaling], Synsets]] = {
+_SOURCES: dict[str, Callable[[Data, Synsets, Scaling], FirstSynsets]] = {
     "views": _views,
     "model": _model,
     "files": _files,

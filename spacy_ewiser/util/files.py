@@ -2,7 +2,9 @@
 
 import codecs
 import gzip
+import io
 import os
+import re
 import uuid
 import zlib
 from collections.abc import Iterator, Mapping
@@ -19,6 +21,7 @@ NOT_UTF8 = "not UTF-8. Save it as UTF-8."
 _WORKBOOK_STARTS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _WIDE_STARTS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 _SAMPLE_BYTES = 4096
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def cache_root() -> Path:
@@ -54,27 +57,32 @@ def write_together(folder: Path, files: Mapping[str, bytes]) -> None:
                 os.fsync(out.fileno())
 
 
-def check_is_text(start: bytes, source: str) -> None:
-    """Refuse a file that its first bytes show to be something else than UTF-8 text."""
+def text_stream(data: io.BufferedReader | gzip.GzipFile, source: str) -> io.TextIOWrapper:
+    """UTF-8 with `\\n` line ends, in which `undecoded_line` finds any other bytes.
+
+    A file that its first bytes show to be of another kind is refused whole.
+    """
+    start = data.peek(1)[:_SAMPLE_BYTES]
     if start.startswith(_WORKBOOK_STARTS):
         raise CorpusError(
             f"{source} is a workbook, a Word document or a zip, not text. Save it as UTF-8 text."
         )
-    sample = start[:_SAMPLE_BYTES]
-    if sample.startswith(_WIDE_STARTS) or sample.count(0) > max(1, len(sample) // 50):
+    if start.startswith(_WIDE_STARTS) or start.count(0) > max(1, len(start) // 50):
         raise CorpusError(f"{source} is UTF-16 or binary, not UTF-8. Save it as UTF-8.")
+    return io.TextIOWrapper(data, encoding="utf-8-sig", errors="surrogateescape")
+
+
+def undecoded_line(text: str) -> int | None:
+    """The first line that was not UTF-8, counted from 0."""
+    found = _UNDECODED.search(text)
+    return text.count("\n", 0, found.start()) if found else None
 
 
 def decode(data: bytes, source: str) -> str:
-    """UTF-8 text with `\\n` line ends."""
-    check_is_text(data, source)
-    try:
-        text = data.decode()
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise CorpusError(f"{source}, line {line}: {NOT_UTF8}") from None
-    # Where files were joined, each brings its byte-order mark.
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace(f"\n{BOM}", "\n").lstrip(BOM)
+    text = text_stream(io.BufferedReader(io.BytesIO(data)), source).read()
+    if (line := undecoded_line(text)) is not None:
+        raise CorpusError(f"{source}, line {line + 1}: {NOT_UTF8}")
+    return text.replace(f"\n{BOM}", "\n").lstrip(BOM)  # joined files each bring their mark
 
 
 def read_bytes(path: Path) -> bytes:

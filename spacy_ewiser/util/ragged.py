@@ -3,12 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
-
-Item = TypeVar("Item")
 
 
 def in_batches[Item](
@@ -78,6 +75,20 @@ class Ragged:
     def __getitem__(self, rows: np.ndarray) -> Ragged:
         starts, ends = self.starts[rows], self.starts[rows + 1]
         return Ragged(self.data[ranges(starts, ends)], starts_of(ends - starts))
+
+    # These take one value for each item of `data`, and give one for each row. None may be empty.
+
+    def max(self, values: np.ndarray) -> np.ndarray:
+        return np.maximum.reduceat(values, self.starts[:-1])
+
+    def argmax(self, values: np.ndarray) -> np.ndarray:
+        """The place in `data` of each row's first largest value."""
+        largest = np.flatnonzero(values == self.max(values)[self.owners])
+        return largest[np.searchsorted(largest, self.starts[:-1])]
+
+    def logsumexp(self, values: np.ndarray) -> np.ndarray:
+        largest = self.max(values).astype(float)
+        return largest + np.log(np.bincount(self.owners, np.exp(values - largest[self.owners])))
 
     @cached_property
     def lengths(self) -> np.ndarray:

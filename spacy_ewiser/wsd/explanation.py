@@ -5,9 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from ..heads.senses import SenseHead
+from ..heads.protocol import Head
+from ..inventory.protocol import SENSE
 from ..inventory.synset import Synset, synset_of
-from .disambiguator import Scores
+from ..util.torch_state import own_state
+from .batch import Batch, EncodedPassage
+from .rows import context_vectors, unit_vectors
+from .scorer import Scorer, Scores
+from .settings import Settings
 
 _NEIGHBOURS_SHOWN = 3
 
@@ -68,13 +73,27 @@ class Explanation:
         return "\n".join(lines)
 
 
-@torch.inference_mode()
-def explain_unit(head: SenseHead, scores: Scores, unit: int, prior: float) -> list[Candidate]:
-    index, output, query = head.index, head.output, scores.queries[unit]
-    rows = scores.candidates[np.array([unit])]
-    synsets, start = head.synsets(rows), scores.candidates.starts[unit]
+def explain(scorer: Scorer, passage: EncodedPassage, word: int, settings: Settings) -> Explanation:
+    batch = Batch.of([passage])
+    scores = scorer.score(batch, settings)
+    (reading,) = (r for r in scorer.readings(batch, scores, settings)[0] if word in r.tokens)
+    candidates = []
+    if (span := reading.tokens) in scores.spans:
+        with own_state(), torch.inference_mode():
+            context = context_vectors(batch.words, batch.vectors, [span])
+            (query,) = scorer.heads.queries(unit_vectors(batch.vectors, [span]), context)
+            unit = scores.spans.index(span)
+            candidates = _candidates(scorer.heads.senses, query, scores, unit, settings.prior)
+    return Explanation(passage.words.text(span), candidates, reading.reason)
+
+
+def _candidates(
+    head: Head, query: torch.Tensor, scores: Scores, unit: int, prior: float
+) -> list[Candidate]:
+    index, output, rows = head.index, head.output, scores.candidates[np.array([unit])]
+    synsets, start = index.sense_synsets[rows.data[:, SENSE]], scores.candidates.starts[unit]
     columns = zip(
-        rows.data[:, 0],
+        rows.data[:, SENSE],
         synsets,
         scores.probabilities[start:].tolist(),
         (output.embeddings(synsets) @ query).tolist(),

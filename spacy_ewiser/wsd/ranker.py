@@ -1,64 +1,79 @@
-"""Disambiguate with no lexicon: every synset is a candidate for every content word."""
+"""Score with no lexicon: every synset is a candidate for every content word."""
 
 import numpy as np
 import torch
-from torch.nn.functional import pad
+from scipy.special import softmax
+from torch import Tensor
 
-from ..heads.heads import Heads
-from ..heads.transfer import for_language
+from ..heads.heads import SENSES, Heads
 from ..inventory import ids
-from ..text.words import Words
+from ..inventory.wordnet import WordNet
 from ..util.ragged import Ragged
-from .disambiguator import Disambiguator, Scores
+from .batch import Batch
 from .rows import context_vectors
+from .scorer import Scorer, Scores
 from .settings import Settings
+from .tagging import Tags
+from .thresholds import Thresholds
+from .units import Span
 
-_BLOCK = 128  # words; each has a logit for every synset
-# Among all synsets, frequency says more than among one word's. Chosen on SemEval-2015.
-_PRIOR = 2
-_IMPOSSIBLE = -1e4  # as a logit; minus infinity times zero is no number
+_BLOCK = 64  # words; each has a logit for every synset
+_SPARE = 16  # synsets beyond `top_k` whose rough logits are worked out exactly
+_IMPOSSIBLE = -1e4  # as a logit
 
 
-class Ranker(Disambiguator):
+class Ranker(Scorer):
     """Its index has one nameless entry a part of speech, with all of that one's synsets."""
 
-    def __init__(self, heads: Heads, top_k: int) -> None:
-        english = heads.senses.index
-        index = english.with_lemmas([("", synset_id) for synset_id in english.synset_ids])
-        super().__init__(for_language(heads, index))
+    def __init__(self, heads: Heads, thresholds: Thresholds, top_k: int) -> None:
+        known = heads.senses.index
+        lemmas = [("", synset_id) for synset_id in known.synset_ids]
+        super().__init__(heads, WordNet(known, lemmas=lemmas), thresholds)
+        index, head = self.index, self.heads.senses
         self.top_k = min(top_k, len(index))
         self._senses = np.argsort(index.sense_synsets)  # of each synset
+        prior = head.prior(self._candidates(np.arange(len(index))[None])).detach()
+        self._prior = thresholds.open_prior * prior / heads.temperatures[SENSES]
         pos = index.entry_pos[index.sense_entries[self._senses]]
-        everything = Ragged.of([np.column_stack([self._senses, np.zeros_like(self._senses)])], 2)
-        prior = _PRIOR * self.heads.senses.prior(everything).detach() / heads.temperatures[0]
-        # A row for each part of speech and one for the prior, so that one product adds them all.
-        members = prior.new_tensor(np.arange(len(ids.POS))[:, None] == pos)
-        self._biases = torch.cat([members, prior[None]])
+        self._pos = torch.as_tensor(pos.astype(int), device=prior.device)
+        self._parts = [(part, np.flatnonzero(pos == part)) for part in np.unique(pos).tolist()]
 
-    @torch.inference_mode()
-    def score(self, words: Words, vectors: np.ndarray, settings: Settings) -> Scores:
-        heads, given = self.heads, bool(settings.trust_tags)
-        tags = self._tags(vectors, self._allowed(words), given)
-        reasons = {}
-        for word, chances in enumerate(tags.tolist()):
-            if not self._wants_sense(words, word, chances, given):
-                reasons[word] = self._reason(words, word, [0.0] * len(ids.POS) + chances[-2:])
-        places = [word for word in range(len(words)) if word not in reasons]
-        units: list[tuple[int, ...]] = [(word,) for word in places]
-        queries = heads.queries(vectors[places], context_vectors(words, vectors, units))
-        by_pos = queries.new_tensor(tags[places, : len(ids.POS)])
-        found = []
-        for block, shares in zip(queries.split(_BLOCK), by_pos.split(_BLOCK), strict=True):
-            weights = pad(shares.log().clamp(min=_IMPOSSIBLE), (0, 1), value=settings.prior)
-            logits = heads.senses.all_logits(block / heads.temperatures[0])
-            logits.addmm_(weights, self._biases)
-            best, synsets = logits.softmax(1).topk(self.top_k)
-            found.append((best * shares.sum(1, keepdim=True), synsets))
-        probabilities, rows = (
-            torch.cat(part).cpu().numpy().ravel() for part in zip(*found, strict=True)
-        )
-        senses, starts = self._senses[rows], np.arange(len(units) + 1) * self.top_k
-        candidates = Ragged(np.column_stack([senses, np.zeros_like(senses)]), starts)
-        return Scores(
-            units, queries, candidates, probabilities.clip(max=1), 0 * probabilities, reasons
-        )
+    def _candidates(self, synsets: np.ndarray) -> Ragged:
+        senses = self._senses[synsets.ravel()]
+        starts = np.arange(len(synsets) + 1) * synsets.shape[1]
+        return Ragged(np.column_stack([senses, np.zeros_like(senses)]), starts)
+
+    def _score(self, batch: Batch, tags: Tags, settings: Settings) -> Scores:
+        heads, places = self.heads, np.flatnonzero(tags.wants_sense)
+        spans: list[Span] = [(word,) for word in places.tolist()]
+        contexts = context_vectors(batch.words, batch.vectors, spans, batch.starts)
+        queries = heads.queries(batch.vectors[places], contexts) / heads.temperatures[SENSES]
+        shares = tags.chances[places, : len(ids.POS)]
+        with np.errstate(divide="ignore"):
+            by_pos = queries.new_tensor(np.log(shares).clip(min=_IMPOSSIBLE))
+        synsets = np.zeros((len(places), self.top_k), dtype=int)
+        chances = np.zeros(synsets.shape)
+        for start in range(0, len(places), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            synsets[block], chances[block] = self._best(queries[block], by_pos[block], settings)
+        chances = (chances * shares.sum(1, keepdims=True)).clip(max=1).astype(np.float32).ravel()
+        reasons = tags.reasons(batch, np.flatnonzero(~tags.wants_sense), may_be_unknown=False)
+        return Scores(spans, self._candidates(synsets), chances, 0 * chances, reasons)
+
+    def _best(
+        self, queries: Tensor, by_pos: Tensor, settings: Settings
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Rough logits find the likely synsets, and stand for the others in the softmax."""
+        head, prior = self.heads.senses, settings.prior * self._prior
+        logits = head.rough_logits(queries).add_(prior)
+        for pos, synsets in self._parts:  # the index keeps a part of speech together
+            logits[:, synsets[0] : synsets[-1] + 1] += by_pos[:, pos, None]
+        rough, likely = logits.topk(min(self.top_k + _SPARE, len(prior)))
+        logits.scatter_(1, likely, -torch.inf).sub_(rough[:, :1]).clamp_(min=-80).exp_()
+        rest = np.log(logits.cpu().numpy().sum(1, keepdims=True)) + rough[:, :1].cpu().numpy()
+        synsets = likely.cpu().numpy()
+        exact = head.logits(queries, self._candidates(synsets)).view_as(rough)
+        whole = (exact + prior[likely] + by_pos.gather(1, self._pos[likely])).cpu().numpy()
+        chances = softmax(np.column_stack([whole, rest]).astype(float), axis=1)[:, :-1]
+        order = np.argsort(-chances, axis=1, kind="stable")[:, : self.top_k]
+        return np.take_along_axis(synsets, order, 1), np.take_along_axis(chances, order, 1)

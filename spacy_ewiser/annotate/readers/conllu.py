@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO
 
-from ...corpora.conllu import BrokenRow, Sentence, parse_sentence
+from ..conllu import BrokenRow, Sentence, parse_sentence
 from ..input_record import MAX_RECORD, TOO_LONG, InputRecord
 from .lines import numbered_lines, refused_unless_utf8
 

@@ -8,7 +8,7 @@ from gzip import BadGzipFile
 
 from ...corpora import raganato
 from ...util.errors import CorpusError, first_line
-from ...util.files import check_is_text
+from ...util.files import text_stream
 from ..input_record import InputRecord
 from ..inputs import Input
 from .conllu import read_conllu
@@ -40,8 +40,7 @@ def _read(
             raganato.check_instances(documents, file.source)
         yield from (InputRecord(file.source, 0, repr(document), document) for document in documents)
         return
-    check_is_text(data.peek(1), file.source)
-    text = io.TextIOWrapper(data, encoding="utf-8-sig", errors="surrogateescape")
+    text = text_stream(data, file.source)
     try:
         if file.kind == "jsonl":
             yield from read_jsonl(text, file.source, fields)

@@ -1,15 +1,13 @@
 """Lines of a bounded length, and the bytes in them that are not UTF-8."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import IO
 
-from ...util.files import BOM, NOT_UTF8
+from ...util.files import BOM, NOT_UTF8, undecoded_line
 from ..input_record import MAX_RECORD, InputRecord
 
-_UNDECODED = re.compile("[\udc80-\udcff]")
 _SKIP = 50_000  # characters at a time
 
 
@@ -22,7 +20,5 @@ def numbered_lines(stream: IO[str]) -> Iterator[tuple[int, str]]:
 
 
 def refused_unless_utf8(record: InputRecord) -> InputRecord:
-    if not (found := _UNDECODED.search(record.raw)):
-        return record
-    line = record.line + record.raw.count("\n", 0, found.start())
-    return replace(record, line=line, fault=NOT_UTF8)
+    line = undecoded_line(record.raw)
+    return record if line is None else replace(record, line=record.line + line, fault=NOT_UTF8)

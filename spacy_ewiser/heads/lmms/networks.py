@@ -9,12 +9,20 @@ from torch.nn.functional import embedding_bag, normalize
 
 from ...inventory.index import Index
 from ...util.errors import SettingError
+from ..protocol import HEADS
 from ..senses import SenseHead
 from ..structured import StructuredOutput
 from .lasso import Coder
 
 
-class CentroidHead(SenseHead):
+class _Untrained(SenseHead):
+    def rough_logits(self, queries: Tensor) -> Tensor:
+        """Exact, since these logits lie too close together for 8 bits."""
+        return self.all_logits(queries)
+
+
+@HEADS.register("lmms")
+class CentroidHead(_Untrained):
     """A logit is the cosine of a word with a synset. Against a wider `O`, the word is repeated."""
 
     def __init__(self, index: Index, output: StructuredOutput, width: int, hidden: int) -> None:
@@ -28,13 +36,14 @@ class CentroidHead(SenseHead):
     def to_unit_rows(self) -> None:
         for synsets in np.array_split(np.arange(len(self.index)), 16):
             lengths = self.output.embeddings(synsets).norm(dim=1)
-            self.output.scales[synsets] /= lengths.clamp(min=1e-12)
+            self.output.scales[torch.from_numpy(synsets)] /= lengths.clamp(min=1e-12)
 
     def queries(self, inputs: Tensor, contexts: Tensor | None = None, drop: float = 0.0) -> Tensor:
         return normalize(inputs.tile(self.output.width // inputs.shape[-1]), dim=-1)
 
 
-class SparseHead(SenseHead):
+@HEADS.register("slmms")
+class SparseHead(_Untrained):
     """A logit is a word's sparse code times a synset's PMI with each atom."""
 
     atoms: Tensor

@@ -11,6 +11,7 @@ import numpy as np
 from .. import ids
 from ..index import Index
 from ..lexicon import Lexicon, spelling
+from ..protocol import SENSE
 from .paradigms import Paradigms
 from .tab_files import spelt
 
@@ -100,7 +101,7 @@ class ForeignLexicon(Lexicon):
         return by_pos
 
     def _once_each(self, rows: np.ndarray) -> np.ndarray:
-        _, firsts = np.unique(self.index.sense_synsets[rows[:, 0]], return_index=True)
+        _, firsts = np.unique(self.index.sense_synsets[rows[:, SENSE]], return_index=True)
         return rows[np.sort(firsts)]
 
     def _guesses(self, form: str) -> Iterator[list[str]]:

@@ -10,7 +10,8 @@ from ...text.languages import long_code
 from ...util.errors import SettingError, WordNetError
 from ...util.files import cache_root, decode, read_text, write_bytes
 from .. import nltk_wordnet
-from .tab_files import Lemmas, read_credits, read_lemmas
+from ..protocol import Lemmas
+from .tab_files import read_credits, read_lemmas
 
 WIKTIONARY = "extended_omw"  # NLTK's package of its words
 _FILE = re.compile(r"wn-(?:data|wikt)-([a-z]{3})\.tab")

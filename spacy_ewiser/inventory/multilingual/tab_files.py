@@ -10,8 +10,7 @@ from ...text.vowel_marks import full_spelling, without_vowel_marks
 from ...text.words import normalise
 from ...util.errors import CorpusError
 from .. import ids
-
-Lemmas = list[tuple[str, str]]  # a lemma as the index spells it, and a synset's id
+from ..protocol import Lemmas
 
 _SYNSET = re.compile(r"([0-9]{8})-([nvars])")
 _KIND = re.compile(r"(?:([\w*-]+):)??((?:lemma|def|exe)(?::\w+)?)")  # with its language

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -12,6 +13,8 @@ from ..util.metrics import Score
 from ..wsd.reading import Reading
 from . import records
 from .docs import reference_labels
+
+_LEAST_CHANCE = 1e-6  # so that a label which is no candidate has a finite loss
 
 
 def senses_by_token(doc: Doc) -> dict[int, Reading]:
@@ -57,3 +60,20 @@ def score_examples(examples: Iterable[Example], **kwargs: Any) -> dict[str, floa
         for suffix, value in zip("prf", score, strict=True):
             scores[f"{task}_{suffix}"] = value if counts[task, "wanted"] else None
     return scores
+
+
+def label_loss(
+    examples: Sequence[Example], scores: Sequence[Sequence[Reading]]
+) -> tuple[float, list[list[np.ndarray]]]:
+    losses, gradients = [], []
+    for example, readings in zip(examples, scores, strict=True):
+        gradients.append([np.zeros(len(reading.synset_ids)) for reading in readings])
+        place_of = {token: place for place, r in enumerate(readings) for token in r.tokens}
+        for label in (x for x in reference_labels(example) if x.answers and x.tokens):
+            place = place_of[label.tokens[0]]
+            is_right = np.array([s in label.answers for s in readings[place].synset_ids], bool)
+            chance = max(float(is_right @ readings[place].probabilities), _LEAST_CHANCE)
+            losses.append(-np.log(chance))
+            gradients[-1][place] -= is_right / chance
+    count = max(len(losses), 1)
+    return float(sum(losses) / count), [[g / count for g in part] for part in gradients]

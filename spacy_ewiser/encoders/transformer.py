@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import tee
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ from ..util.ragged import mean_rows, ranges, starts_of
 from ..util.torch_state import own_state
 from . import cache
 from .backends import OnnxBackend, TorchBackend, Window
-from .checkpoint import EncoderSpec, load_checkpoint
+from .checkpoint import keep_files, load_checkpoint
+from .protocol import ENCODERS, TRANSFORMER, EncoderOptions, EncoderSpec
 
 _loading = threading.Lock()
 
@@ -27,17 +29,12 @@ class Layout(NamedTuple):
     end_pieces: np.ndarray
 
 
-class Encoder:
-    """Loads on first use. `precision` is int8, float32 or bfloat16; int8 is for the CPU only."""
+@ENCODERS.register(TRANSFORMER)
+class TransformerEncoder:
+    """It loads on first use."""
 
-    def __init__(
-        self,
-        spec: EncoderSpec,
-        precision: str = "int8",
-        device: str = "cpu",
-        threads: int | None = None,
-    ) -> None:
-        self.spec, self.precision, self.device, self.threads = spec, precision, device, threads
+    def __init__(self, spec: EncoderSpec, options: EncoderOptions | None = None) -> None:
+        self.spec, self.options = spec, options or EncoderOptions()
         self._loaded: tuple[Tokenizer, OnnxBackend | TorchBackend] | None = None
 
     def load(self) -> tuple[Tokenizer, OnnxBackend | TorchBackend]:
@@ -48,16 +45,19 @@ class Encoder:
 
     def _open(self) -> tuple[Tokenizer, OnnxBackend | TorchBackend]:
         backend: OnnxBackend | TorchBackend
-        wants_onnx = self.precision == "int8" and self.device == "cpu"
+        keep_files(self.spec, self.options.files)
+        wants_onnx = self.options.precision == "int8" and self.options.device == "cpu"
         if wants_onnx and (folder := cache.converted(self.spec)):
             tokenizer = Tokenizer.from_file(str(folder / cache.TOKENIZER_FILE))
             # joblib knows affinity masks and container quotas.
-            threads = self.threads or joblib.cpu_count()
+            threads = self.options.threads or joblib.cpu_count()
             backend = OnnxBackend(folder / cache.GRAPH_FILE, threads)
         else:
             module, tokenizer = load_checkpoint(self.spec)
-            dtype = torch.bfloat16 if self.precision == "bfloat16" else torch.float32
-            backend = TorchBackend(module.to(self.device, dtype), self.spec.layers, self.spec.apart)
+            dtype = torch.bfloat16 if self.options.precision == "bfloat16" else torch.float32
+            backend = TorchBackend(
+                module.to(self.options.device, dtype), self.spec.layers, self.spec.apart
+            )
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # "<mask>" in a user's text is text
@@ -70,7 +70,7 @@ class Encoder:
         # With a space before it, the first word is split like any other.
         encoding = tokenizer.encode(" " + "".join(spaced).rstrip())
         opening, *pieces, closing = encoding.ids
-        lead = self._lead()
+        lead = self._lead
         offsets = np.array(encoding.offsets[1:-1], dtype=np.int64).reshape(-1, 2)
         starts = starts_of(list(map(len, spaced)))[:-1] + 1
         first_pieces = np.searchsorted(offsets[:, 1], starts, side="right")
@@ -83,23 +83,17 @@ class Encoder:
         windows = [[opening, *lead, *pieces[a:b], closing] for a, b in runs]
         return Layout(windows, first_pieces, end_pieces)
 
+    @cached_property
     def _lead(self) -> list[int]:
         return self.load()[0].encode(self.spec.lead, add_special_tokens=False).ids
 
     def encode(self, texts: Iterable[Words]) -> Iterator[np.ndarray]:
         """A words-by-width float32 array for each text. Later texts are encoded meanwhile."""
         _, backend = self.load()
-        skipped = 1 + len(self._lead())
+        skipped = 1 + len(self._lead)
         ahead, layouts = tee(map(self.layout, texts))
         states = backend.map(window for layout in ahead for window in layout.windows)
         for windows, first, end in layouts:
             table = np.concatenate([next(states)[skipped:-1] for _ in windows])
             end = np.maximum(first, end)
             yield mean_rows(table, ranges(first, end), end - first)
-
-
-class TrainingEncoder(Encoder):
-    """It has no lead, so that the heads also learn first words as a transformer pipe gives them."""
-
-    def _lead(self) -> list[int]:
-        return []

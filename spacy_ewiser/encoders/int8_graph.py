@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from onnx import TensorProto, external_data_helper, helper, numpy_helper
+from onnx import TensorProto
 from torch import Tensor
 
-_FUSED = "com.microsoft"
-_ZERO = np.uint8(128)  # the fast kernels multiply unsigned inputs by signed weights
+from ..util.onnx_graph import Graph
+from ..util.onnx_runtime import FUSED, UNSIGNED_ZERO, int8_rows, int8_weights
+
+_ZERO = np.uint8(UNSIGNED_ZERO)
 _LEAST_GELU = -0.17
-# Without VNNI, x86 adds pairs of 8-bit products in 16 bits: 2 × 255 × 64 is the most that fits.
-_LARGEST_WEIGHT = 64
 
 
 class _Quantised(NamedTuple):
@@ -30,32 +30,7 @@ def can_convert(module: Any) -> bool:
     return config.model_type in ("bert", "roberta", "xlm-roberta") and config.hidden_act == "gelu"
 
 
-class _Graph:
-    def __init__(self) -> None:
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
-        self.files: dict[str, bytes] = {}
-
-    def add(self, op: str, *inputs: Any, domain: str = "", **attributes: Any) -> str:
-        """Add a node whose inputs are names or arrays, and return its output's name."""
-        names = [x if isinstance(x, str) else self._constant(x) for x in inputs]
-        output = f"{op}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(op, names, [output], domain=domain, **attributes))
-        return output
-
-    def _constant(self, array: Any) -> str:
-        name = f"constant_{len(self.constants)}"
-        self.constants.append(numpy_helper.from_array(np.asarray(array), name))
-        return name
-
-    def mapped(self, array: Any, file: str) -> str:
-        """A constant in a file of its own, of which only the rows in use come into memory."""
-        name, tensor = self._constant(array), self.constants[-1]
-        self.files[file] = tensor.raw_data
-        external_data_helper.set_external_data(tensor, file, 0, len(self.files[file]))
-        tensor.ClearField("raw_data")
-        return name
-
+class _Graph(Graph):
     def quantised(self, x: str, least: float | None = None) -> _Quantised:
         """Each piece has a scale of its own, so no window bears on another in the same call.
 
@@ -71,25 +46,14 @@ class _Graph:
 
     def product(self, x: _Quantised, weight: Tensor) -> str:
         """A linear layer without its bias."""
-        rows, scales = _int8_rows(weight, _LARGEST_WEIGHT)
+        rows, scales = int8_weights(weight)
         factors = x.values, rows.T.contiguous(), np.float32(1), scales, _ZERO
-        return self.add("Mul", self.add("MatMulIntegerToFloat", *factors, domain=_FUSED), x.steps)
+        return self.add("Mul", self.add("MatMulIntegerToFloat", *factors, domain=FUSED), x.steps)
 
     def add_and_norm(self, x: str, skip: str, norm: Any) -> str:
         # The fused SkipLayerNormalization takes eight times as long as these two.
         total = self.add("Add", x, skip)
         return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
-
-    def serialised(self, source: Any, output: str) -> bytes:
-        result = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
-        body = helper.make_graph(self.nodes, "encoder", [source], [result], self.constants)
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-        return helper.make_model(body, opset_imports=opsets, ir_version=8).SerializeToString()
-
-
-def _int8_rows(table: Tensor, largest: int = 127) -> tuple[Tensor, Tensor]:
-    scales = torch.linalg.vector_norm(table, torch.inf, dim=1).clamp(min=1e-12) / largest
-    return (table / scales[:, None]).round_().to(torch.int8), scales
 
 
 def convert(
@@ -106,8 +70,7 @@ def convert(
         states.append(_layer(graph, states[-1], layer, damping, by_window))
     used = [states[layer] for layer in layers]
     total = graph.add("Concat", *used, axis=-1) if apart else graph.add("Sum", *used)
-    pieces = helper.make_tensor_value_info("pieces", TensorProto.INT64, ["windows", "length"])
-    return graph.serialised(pieces, graph.add("Reshape", total, by_window)), graph.files
+    return graph.serialised("pieces", np.int64, graph.add("Reshape", total, by_window)), graph.files
 
 
 def _damping(module: Any, sample: Sequence[int]) -> dict[Any, Tensor]:
@@ -142,7 +105,7 @@ def _embed(graph: _Graph, embeddings: Any) -> str:
     )
     length = graph.add("Shape", "pieces", start=1)
     positions = graph.add("Slice", table[None], np.array([0]), length, np.array([1]))
-    rows, scales = _int8_rows(embeddings.word_embeddings.weight)
+    rows, scales = int8_rows(embeddings.word_embeddings.weight)
     pieces = graph.add("Gather", graph.mapped(rows, "embeddings.bin"), "pieces")
     pieces = graph.add("Cast", pieces, to=TensorProto.FLOAT)
     pieces = graph.add("Mul", pieces, graph.add("Gather", scales[:, None], "pieces"))
@@ -164,8 +127,8 @@ def _layer(graph: _Graph, x: str, layer: Any, damping: dict[Any, Tensor], by_win
     linears = attention.query, attention.key, attention.value
     parts = [graph.add("Reshape", part, by_window) for part in damped_products(x, *linears)]
     bias, heads = torch.cat([linear.bias for linear in linears]), attention.num_attention_heads
-    attended = graph.add("MultiHeadAttention", *parts, bias, domain=_FUSED, num_heads=heads)
+    attended = graph.add("MultiHeadAttention", *parts, bias, domain=FUSED, num_heads=heads)
     attended = _by_piece(graph, attended, widening.in_features)
     x = merged(graph.quantised(attended), x, layer.attention.output)
-    inner = graph.add("BiasGelu", *damped_products(x, widening), widening.bias, domain=_FUSED)
+    inner = graph.add("BiasGelu", *damped_products(x, widening), widening.bias, domain=FUSED)
     return merged(graph.quantised(inner, _LEAST_GELU), x, layer.output)

@@ -1,0 +1,69 @@
+"""From units to their candidates' probabilities, in two passes. Use and calibration share this.
+
+A candidate's probability is P(the unit, in that part of speech) × P(the sense | that).
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch.nn.functional import normalize
+
+from ..heads.heads import FIRST_LOGIT, SECOND_PASS_COLUMNS, Heads
+from ..heads.rows import SenseRows
+from ..util.ragged import Ragged
+from .second_pass import FirstPass, evidence
+from .units import Units
+
+
+@dataclass(frozen=True)
+class Passes:
+    table: np.ndarray  # a row a candidate: its first logit, and the second pass's evidence
+    options: Ragged  # the candidates that share a softmax
+    shares: np.ndarray  # the probability that each such row has between them
+
+    @classmethod
+    @torch.no_grad()
+    def of(
+        cls,
+        heads: Heads,
+        rows: SenseRows,
+        units: Units,
+        passage_starts: np.ndarray,
+        sense_evidence: float = 0.0,
+    ) -> Passes:
+        """`rows` are those of `units`. `passage_starts` count words, and end with their total."""
+        candidates, options = rows.candidates, units.options
+        outputs = heads.senses.outputs(candidates)
+        table = np.zeros((len(candidates.data), SECOND_PASS_COLUMNS))
+        table[:, FIRST_LOGIT] = logits = heads.calibrated_logits(rows, outputs).cpu().numpy()
+        passes = cls(table, options, _leaning(units, options.logsumexp(logits), sense_evidence))
+        if not heads.spec.second_pass:
+            return passes
+        chances, inputs = passes.chances(table[:, FIRST_LOGIT]), heads.inputs(rows.vectors)
+        directions = normalize(outputs, out=outputs)
+        for first, end in pairwise(np.searchsorted(units.places, passage_starts).tolist()):
+            part, starts = slice(first, end), candidates.starts[first : end + 1]
+            own = slice(starts[0], starts[-1])
+            found = Ragged(candidates.data[own], starts - starts[0]), directions[own], chances[own]
+            first_pass = FirstPass(*found, inputs[part], units.places[part])
+            table[own] += evidence(heads.senses.index, first_pass, heads.spec.mean_reach)
+        return passes
+
+    def logits(self, weights: np.ndarray) -> np.ndarray:
+        # Not a matrix product, whose last bits depend on the number of rows.
+        return (self.table * weights).sum(axis=1)
+
+    def chances(self, logits: np.ndarray) -> np.ndarray:
+        options = self.options
+        within = np.exp(logits - options.logsumexp(logits)[options.owners])
+        return (within * self.shares[options.owners]).clip(max=1)
+
+
+def _leaning(units: Units, fits: np.ndarray, strength: float) -> np.ndarray:
+    """How well its senses fit is evidence for a part of speech, too."""
+    by_unit = Ragged(fits, units.option_starts)
+    owners, weights = by_unit.owners, units.weights
+    leaning = weights * np.exp((strength * (fits - by_unit.max(fits)[owners])).clip(-50))
+    return leaning * (np.bincount(owners, weights) / np.bincount(owners, leaning))[owners]
