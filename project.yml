@@ -85,6 +85,12 @@ commands:
       - training/model
       - training/metrics.json
 
+  - name: ship-reference
+    help: Rebuild the package's definitions, examples, Open English WordNet ids and sense groups
+    script:
+      - ${vars.step} reference spacy_ewiser/models/en assets spacy_ewiser/models/wordnet/reference.safetensors
+    no_skip: true
+
   - name: multilingual
     help: Train the multilingual model, and write it and its card to training/multilingual
     script:

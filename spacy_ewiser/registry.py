@@ -9,7 +9,7 @@ from spacy.util import registry
 from thinc.api import Model
 
 from .inventory.ids import UNIVERSAL_POS
-from .pipeline import extensions
+from .pipeline import extensions, spans
 from .pipeline.component import Ewiser
 from .pipeline.metrics import score_examples
 from .pipeline.model import build_model
@@ -17,6 +17,7 @@ from .util.errors import SettingError
 from .wsd.settings import Settings
 
 extensions.register()
+spans.register()
 registry.architectures.register("spacy-ewiser.Ewiser.v1", func=build_model)
 
 
@@ -53,12 +54,24 @@ def make_ewiser(
     threads: Any,
     lexicon: Any,
     top_k: Any,
+    context: Any,
+    overwrite: Any,
     scorer: Callable | None,
 ) -> Ewiser:
     for setting, value in (("source", source), ("encoder", encoder)):
         if not isinstance(value, str | None) or value == "":
             raise SettingError(f"`{setting}` must be a folder's path or null, not {value!r}.")
     settings = Settings(
-        threshold, prior, pos, multiwords, trust_tags, precision, threads, lexicon, top_k
+        threshold,
+        prior,
+        pos,
+        multiwords,
+        trust_tags,
+        precision,
+        threads,
+        lexicon,
+        top_k,
+        context,
+        overwrite,
     )
     return Ewiser(nlp, model, name, source, encoder, settings, scorer)

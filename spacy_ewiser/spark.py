@@ -21,7 +21,8 @@ from .util.ragged import in_batches
 TOKENS = """array<struct<
     text: string, start: int, `end`: int, synset: string, synset_id: string, sense_key: string,
     sense_prob: double, senses: array<struct<synset_id: string, probability: double>>,
-    supersense: string, ili: string, sense_tokens: array<int>, no_sense_reason: string
+    supersense: string, ili: string, sense_tokens: array<int>, sense_group: array<string>,
+    sense_group_prob: double, no_sense_reason: string
 >>"""
 
 

@@ -92,7 +92,7 @@ class Annotator:
     def _written(self, doc: Doc, record: InputRecord) -> Iterable[str]:
         extras = self._extras(record)
         if self.format == "jsonl":
-            fields = record.fields or plain.to_json({"text": doc.text, **extras})
+            fields = record.fields or plain.dumps({"text": doc.text, **extras})
             return plain.jsonl(doc, fields, self.fields.output)
         if self.format == "conllu":
             extras |= {"fields": record.fields} if record.fields else {}

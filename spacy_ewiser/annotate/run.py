@@ -15,7 +15,7 @@ from .annotator import Annotator, to_utf8
 from .input_record import InputRecord
 from .outputs import RESTART, Output
 from .workers import mapped
-from .writers.plain import to_json
+from .writers.plain import dumps
 
 BATCH_SIZE = 40_000  # characters: a few seconds of work
 RECORD_COST = 20  # so that empty records fill a batch too
@@ -83,4 +83,4 @@ def _up_to_a_fault(records: Iterable[InputRecord]) -> Iterator[InputRecord]:
 
 def _reject_line(record: InputRecord) -> bytes:
     line = {"file": record.source, "line": record.line, "cause": record.fault, "record": record.raw}
-    return to_utf8(visible(to_json(line)) + "\n")
+    return to_utf8(visible(dumps(line)) + "\n")

@@ -11,6 +11,7 @@ from ..papers.reproduce import reproduce
 from ..training.convert import convert
 from ..training.export import evaluate, export
 from ..training.fetch import fetch, note_source
+from ..training.reference import reference
 from ..training.train import encode, fit
 from .running import Parser
 
@@ -22,6 +23,7 @@ _STEPS: tuple[Callable[..., None], ...] = (
     fit,
     evaluate,
     export,
+    reference,
     reproduce,
 )
 

@@ -24,6 +24,7 @@ _SETTINGS = (
     "threads",
     "lexicon",
     "top_k",
+    "context",
 )
 
 
@@ -70,6 +71,11 @@ def add_pipeline_options(parser: argparse.ArgumentParser) -> None:
     add("--lexicon", action="append", metavar="FILE", help="a tab file; repeat it to merge several")
     add("--top-k", type=int, metavar="K", help="use no lexicon, and give the K best of all synsets")
     add("--pipeline", metavar="NAME", help="a spaCy pipeline to run first on raw text")
+    add(
+        "--context",
+        metavar="TEXT",
+        help="what the texts are about, for words with little around them",
+    )
     add("--threshold", type=float, help="give no sense below this probability (default: 0)")
     add("--prior", type=float, help="the strength of the frequency prior (default: 1)")
     add("--pos", type=lambda tags: tags.upper().split(","), help="such as NOUN,VERB (default: all)")

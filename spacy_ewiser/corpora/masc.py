@@ -13,18 +13,21 @@ from .document import Document, Mention, parse_xml
 _BREAKS = {"NO_BREAK": "", "PARAGRAPH_BREAK": "\n\n"}
 
 
+def read_sense_map(path: Path, known_keys: Container[str]) -> dict[str, tuple[str, ...]]:
+    """For each of the dictionary's senses, the WordNet keys that it covers."""
+    with zipfile.ZipFile(path) as archive:
+        names = (name for name in archive.namelist() if name.endswith("manual_map.txt"))
+        lines = [line for name in names for line in archive.read(name).decode().splitlines()]
+    pairs = (line.split("\t") for line in lines)
+    return {sense: tuple(k for k in keys.split(",") if k in known_keys) for sense, keys in pairs}
+
+
 def read_masc(path: Path, known_keys: Container[str]) -> Iterator[Document]:
     """Documents are named like `written/blog/Acephalous`. `path` is a zip of the repository."""
     try:
         with zipfile.ZipFile(path) as archive:
-            members = sorted(archive.namelist())
-            maps = (archive.read(m).decode() for m in members if m.endswith("manual_map.txt"))
-            pairs = (line.split("\t") for text in maps for line in text.splitlines())
-            senses = {
-                sense: tuple(key for key in keys.split(",") if key in known_keys)
-                for sense, keys in pairs
-            }
-            for member in members:
+            senses = read_sense_map(path, known_keys)
+            for member in sorted(archive.namelist()):
                 _, inside, name = f"/{member}".rpartition("/masc/")
                 if inside and name.endswith(".xml"):
                     with archive.open(member) as file:

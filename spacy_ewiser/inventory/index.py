@@ -98,18 +98,18 @@ class Index:
         graph = csr_array((bits, (sources, targets)), shape=(len(facts), len(facts)))
         return cls(
             {
-                "synset_ids": _pack(s.id for s in facts),
-                "synset_names": _pack(s.name for s in facts),
-                "lexnames": _pack(s.lexname for s in facts),
-                "lemma_names": _pack(" ".join(s.lemma_names) for s in facts),
+                "synset_ids": pack_lines(s.id for s in facts),
+                "synset_names": pack_lines(s.name for s in facts),
+                "lexnames": pack_lines(s.lexname for s in facts),
+                "lemma_names": pack_lines(" ".join(s.lemma_names) for s in facts),
                 "frames": np.array([s.frames for s in facts], dtype=np.int64),
-                "entry_lemmas": _pack(lemma for lemma, _ in entries),
+                "entry_lemmas": pack_lines(lemma for lemma, _ in entries),
                 "entry_pos": np.array([pos for _, pos in entries], dtype=np.uint8),
                 "entry_starts": starts_of([len(g) for g in entries.values()]).astype(np.int32),
-                "sense_keys": _pack(key for key, _ in ordered),
+                "sense_keys": pack_lines(key for key, _ in ordered),
                 "sense_synsets": np.array([rows[i] for _, i in ordered], dtype=np.int32),
-                "inflections": _pack(" ".join((p, f, *b)) for p, f, b in sorted(inflections)),
-                "semcor_synsets": _pack(()),
+                "inflections": pack_lines(" ".join((p, f, *b)) for p, f, b in sorted(inflections)),
+                "semcor_synsets": pack_lines(()),
                 "edge_starts": graph.indptr.astype(np.int32),
                 "edge_targets": graph.indices.astype(np.int32),
                 "edge_relations": graph.data.astype(np.uint16),
@@ -192,7 +192,7 @@ class Index:
         return {fields[0]: AddedSense(*fields) for fields in map(json.loads, lines)}
 
     def with_added(self, senses: Iterable[AddedSense]) -> Index:
-        return Index(self.arrays | {"added_senses": _pack(map(json.dumps, senses))})
+        return Index(self.arrays | {"added_senses": pack_lines(map(json.dumps, senses))})
 
     def with_lemmas(self, lemmas: Iterable[tuple[str, str]]) -> Index:
         """The same synsets under other (lemma, synset id) pairs, which have no sense keys."""
@@ -201,12 +201,12 @@ class Index:
         )
         entries = Counter((lemma, pos) for lemma, pos, _ in senses)
         changed = {
-            "entry_lemmas": _pack(lemma for lemma, _ in entries),
+            "entry_lemmas": pack_lines(lemma for lemma, _ in entries),
             "entry_pos": np.array([pos for _, pos in entries], dtype=np.uint8),
             "entry_starts": starts_of(list(entries.values())).astype(np.int32),
-            "sense_keys": _pack("" for _ in senses),
+            "sense_keys": pack_lines("" for _ in senses),
             "sense_synsets": np.array([row for _, _, row in senses], dtype=np.int32),
-            "inflections": _pack(()),
+            "inflections": pack_lines(()),
         }
         return Index(self.arrays | changed)
 
@@ -229,7 +229,7 @@ class Index:
         return frozenset(self._column("semcor_synsets"))
 
     def with_semcor(self, synset_ids: Iterable[str]) -> Index:
-        return Index(self.arrays | {"semcor_synsets": _pack(sorted(set(synset_ids)))})
+        return Index(self.arrays | {"semcor_synsets": pack_lines(sorted(set(synset_ids)))})
 
     def entry(self, lemma: str, pos: int) -> int | None:
         lemmas = self.entry_lemmas
@@ -242,6 +242,11 @@ class Index:
 
     def senses(self, entry: int) -> range:
         return range(self.entry_starts[entry], self.entry_starts[entry + 1])
+
+    def related(self, row: int, relation: str) -> list[int]:
+        edges = slice(*self.arrays["edge_starts"][row : row + 2])
+        holds = self.arrays["edge_relations"][edges] >> RELATIONS.index(relation) & 1
+        return self.arrays["edge_targets"][edges][holds > 0].tolist()
 
     @property
     def relations(self) -> csr_array:
@@ -278,7 +283,7 @@ def _relations_in(bits: int) -> list[str]:
     return [relation for place, relation in enumerate(RELATIONS) if bits >> place & 1]
 
 
-def _pack(lines: Iterable[str]) -> np.ndarray:
+def pack_lines(lines: Iterable[str]) -> np.ndarray:
     return np.frombuffer("".join(f"{line}\n" for line in lines).encode(), dtype=np.uint8)
 
 

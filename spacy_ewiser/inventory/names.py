@@ -1,13 +1,15 @@
-"""The many ways to name a synset: a sense key, NLTK's name, an offset or an ILI id."""
+"""The many ways to name a synset: a sense key, NLTK's name, an offset, or another wordnet's id."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 
 from . import ids
 from .index import Index, shipped_index
+from .reference import oewn_rows
 
 _OFFSET = re.compile(r"(?:wn:|eng-30-|omw-en-)?([nvars]?)(\d{1,8})(?:[-.]?([nvars]))?")
 _ILI = re.compile(r"(?:ili:)?i(\d{1,6})")
+_OEWN = re.compile(r"oewn-(\d{8})-([nvars])")
 _NAME = re.compile(r"(.+)\.([nvars])\.(\d{1,3})")
 
 
@@ -28,6 +30,9 @@ class SynsetNames:
         elif match := _ILI.fullmatch(name):
             rank = int(match[1])
             found = [*shipped_index().synset_ids[rank - 1 : rank]]
+        elif match := _OEWN.fullmatch(name):
+            row = oewn_rows().get(ids.synset_id(int(match[1]), match[2]))
+            found = [] if row is None else [shipped_index().synset_ids[row]]
         elif match := _OFFSET.fullmatch(name):
             found = [ids.synset_id(int(match[2]), pos) for pos in match[3] or match[1] or ids.POS]
         elif match := _NAME.fullmatch(name):
@@ -43,3 +48,8 @@ class SynsetNames:
         keys = [] if entry is None else [index.sense_keys[sense] for sense in index.senses(entry)]
         keys = [key for key in keys if pos != "s" or "%5" in key]
         return index.key_synsets[keys[number - 1]] if 0 < number <= len(keys) else None
+
+
+@cache
+def shipped_names() -> SynsetNames:
+    return SynsetNames(shipped_index())

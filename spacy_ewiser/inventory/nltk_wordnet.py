@@ -2,14 +2,12 @@
 
 import io
 import os
-import re
 import shutil
 import threading
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +21,6 @@ _REMEDY = (
 # Debian's build also calls itself 3.0, but has other offsets for verbs and adjectives.
 _LANDMARKS = {("v", 2772310): "deflagrate", ("a", 3155306): "unsaponified"}
 OMW_EDITIONS = ("omw-2.0", "omw-1.4")
-_POS_NAMES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
-_LICENCE_BYTES = 1740  # at the start of each data file
-_EXAMPLE = re.compile('".*?"')
 
 lock = threading.RLock()  # the reader seeks in shared files, so hold this while using it
 _reader: Any = None
@@ -37,29 +32,6 @@ def shared_reader() -> Any:
         if _reader is None:
             _reader = _open(_find() or _download())
         return _reader
-
-
-def definition(synset_id: str, first_lemma: str) -> str:
-    """As the reader gives it. That takes seconds to open, and keeps each synset that it parses."""
-    data, start = _data_file(synset_id[-1]), int(synset_id[:-2])
-    fields, _, gloss = data[start : data.find(b"\n", start)].decode().partition("|")
-    if not fields.startswith(synset_id[:-2]) or f" {first_lemma}" not in fields:
-        raise wrong_build(f"{synset_id} is not {first_lemma} there")
-    return _EXAMPLE.sub("", gloss).strip().strip("; ")
-
-
-@cache
-def _data_file(pos: str) -> bytes:
-    with lock:
-        root = _find() or _download()
-        try:
-            with root.join(f"data.{_POS_NAMES[pos]}").open() as file:
-                data = file.read()
-        except (OSError, ValueError, zipfile.BadZipFile) as error:
-            raise _unreadable(error) from error
-    if b"WordNet 3.0" not in data[:_LICENCE_BYTES]:
-        raise wrong_build(f"{root} is another version")
-    return data
 
 
 def open_folder(nltk_data: Path) -> Any:

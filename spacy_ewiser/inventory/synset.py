@@ -5,10 +5,13 @@ from functools import partial, total_ordering
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from ..util.errors import AddedSenseError, SettingError
-from . import nltk_wordnet
+from . import nltk_wordnet, reference
 from .build import id_of
 from .index import AddedSense, shipped_index
+from .names import shipped_names
 
 
 @total_ordering
@@ -63,19 +66,17 @@ class _StandIn:
 
 
 class Synset(_StandIn):
-    """A WordNet 3.0 synset, made from its id: `Synset("09213565-n")`.
+    """A WordNet 3.0 synset, from its id, its name, a sense key, an ILI id or an `oewn-` id.
 
-    Of the methods here, only `definition` needs NLTK's data. Any other is passed on to NLTK.
+    The methods here answer from the package. Any other is passed on to NLTK, which needs its data.
     """
 
     __slots__ = ("_row", "id")
 
     def __init__(self, id: str) -> None:
-        row = shipped_index().synset_rows.get(id)
-        if row is None:
-            raise SettingError(f"{id!r} is not a WordNet 3.0 synset id such as '09213565-n'.")
-        self.id = id
-        self._row: int = row
+        rows = shipped_index().synset_rows
+        self.id = id if type(id) is str and id in rows else _resolved(id)
+        self._row: int = rows[self.id]
 
     def name(self) -> str:
         return shipped_index().synset_names[self._row]
@@ -98,7 +99,50 @@ class Synset(_StandIn):
     def definition(self, lang: str = "eng") -> str:
         if lang != "eng":
             return self.__getattr__("definition")(lang)
-        return nltk_wordnet.definition(self.id, self.lemma_names()[0])
+        return reference.lines(reference.DEFINITIONS)[self._row]
+
+    def examples(self, lang: str = "eng") -> list[str]:
+        if lang != "eng":
+            return self.__getattr__("examples")(lang)
+        return reference.lines(reference.EXAMPLES)[self._row].split("\t")[:-1]
+
+    def _linked(self, relation: str) -> list[Synset]:
+        index = shipped_index()
+        return [Synset(index.synset_ids[row]) for row in index.related(self._row, relation)]
+
+    def hypernyms(self) -> list[Synset]:
+        return self._linked("hypernym")
+
+    def instance_hypernyms(self) -> list[Synset]:
+        return self._linked("instance_hypernym")
+
+    def hyponyms(self) -> list[Synset]:
+        return self._linked("hyponym")
+
+    def instance_hyponyms(self) -> list[Synset]:
+        return self._linked("instance_hyponym")
+
+    def hypernym_paths(self) -> list[list[Synset]]:
+        above = self.hypernyms() + self.instance_hypernyms()
+        return [[*path, self] for other in above for path in other.hypernym_paths()] or [[self]]
+
+    def root_hypernyms(self) -> list[Synset]:
+        return list(dict.fromkeys(path[0] for path in self.hypernym_paths()))
+
+    def closure(self, rel: Callable, depth: int = -1) -> Iterator[Synset]:
+        from nltk.util import acyclic_breadth_first
+
+        return islice(acyclic_breadth_first(self, rel, depth), 1, None)
+
+    @property
+    def oewn_id(self) -> str | None:
+        """In Open English WordNet 2025, which leaves out most proper nouns."""
+        found = reference.lines(reference.OEWN_IDS)[self._row]
+        return f"oewn-{found}" if found else None
+
+    @property
+    def vector(self) -> np.ndarray:
+        return reference.vector(self._row)
 
     @property
     def ili(self) -> str | None:
@@ -172,24 +216,20 @@ class AddedSynset(Synset):
     def definition(self, lang: str = "eng") -> str:
         return self._sense.gloss
 
-    def examples(self) -> list[str]:
+    def examples(self, lang: str = "eng") -> list[str]:
         return list(self._sense.examples)
 
-    def hypernyms(self) -> list[Synset]:
-        return [synset_of(hypernym, self._known) for hypernym in self._sense.hypernyms]
+    def _linked(self, relation: str) -> list[Synset]:
+        above = self._sense.hypernyms if relation == "hypernym" else ()
+        return [synset_of(hypernym, self._known) for hypernym in above]
 
-    def instance_hypernyms(self) -> list[Synset]:
-        return []
+    @property
+    def oewn_id(self) -> None:
+        return None
 
-    def hypernym_paths(self) -> list[list[Synset]]:
-        return [[*p, self] for above in self.hypernyms() for p in above.hypernym_paths()] or [
-            [self]
-        ]
-
-    def closure(self, rel: Callable, depth: int = -1) -> Iterator[Synset]:
-        from nltk.util import acyclic_breadth_first
-
-        return islice(acyclic_breadth_first(self, rel, depth), 1, None)
+    @property
+    def vector(self) -> np.ndarray:
+        raise AddedSenseError(f"{self.name()} was added to a model, which alone has its vector.")
 
     @property
     def ili(self) -> None:
@@ -201,6 +241,18 @@ class AddedSynset(Synset):
 
     def __reduce__(self) -> tuple[type, tuple]:
         return AddedSynset, (self.id, lineage(self.id, self._known))
+
+
+def _resolved(name: object) -> str:
+    found = shipped_names().resolve(name) if isinstance(name, str) else []
+    if len(found) > 1:
+        raise SettingError(f"{name!r} may be {' or '.join(found)}. Add its part of speech.")
+    if not found:
+        raise SettingError(
+            f"{name!r} names no synset of WordNet 3.0. Give an id such as '09213565-n', a name "
+            "such as 'bank.n.01', a sense key, an ILI id or an Open English WordNet id."
+        )
+    return found[0]
 
 
 def synset_of(id: str, added: Mapping[str, AddedSense]) -> Synset:

@@ -25,6 +25,7 @@ from ..util.files import write_together
 from ..util.torch_state import own_randomness, own_state
 from ..wsd.bundle import Bundle
 from ..wsd.explanation import Explanation, explain
+from ..wsd.hints import Hint
 from ..wsd.manifest import MANIFEST_FILE, check_replaceable, model_folder
 from ..wsd.reading import Reading
 from ..wsd.settings import Settings
@@ -32,6 +33,7 @@ from . import records, restarting, upstream
 from .docs import on_tokens, on_words, reference_labels, select
 from .metrics import label_loss
 from .model import Address, Passage, Runtime, install
+from .spans import context_of
 from .tokenising import split_as_if_composed
 
 _PASSAGE_WORDS = 2000  # a long doc is read a passage at a time, which bounds the memory
@@ -96,13 +98,47 @@ class Ewiser(TrainablePipe):
         """For each doc, readings that cover each of its tokens once."""
         upstream.listen(self.nlp)
         docs = list(docs)
-        parts = list(map(self._passages, docs, self._token_vectors(docs), strict=False))
-        output = self.model.predict([passage for passages, _ in parts for passage in passages])
-        by_passage = iter(output.readings)
-        for passages, readings in parts:
+        parts = self._prepared(docs)
+        output = self.model.predict([passage for passages, *_ in parts for passage in passages])
+        by_passage, scores = iter(output.readings), []
+        for passages, readings, labels in parts:
             for passage in passages:
                 readings += on_tokens(next(by_passage), passage.positions)
-        return [readings for _, readings in parts]
+            if known := {token for label in labels for token in label.tokens}:
+                readings = [r for r in readings if known.isdisjoint(r.tokens)] + labels
+            scores.append(readings)
+        return scores
+
+    def _prepared(
+        self, docs: list[Doc]
+    ) -> list[tuple[list[Passage], list[Reading], list[Reading]]]:
+        """For each doc what `_passages` gives, with its hint and its labels, and those labels."""
+        parts = []
+        for doc, vectors, hint in zip(
+            docs, self._token_vectors(docs), self._hints(docs), strict=True
+        ):
+            passages, left_out = self._passages(doc, vectors)
+            is_kept = doc.user_data and not self.settings.overwrite
+            labels = [r for r in records.read_all(doc) if r.is_label] if is_kept else []
+            if labels or hint:
+                passages = [
+                    p._replace(labels=on_words(labels, p.positions), hint=hint) for p in passages
+                ]
+            parts.append((passages, left_out, labels))
+        return parts
+
+    def _hints(self, docs: list[Doc]) -> list[Hint | None]:
+        runtime, texts = self.runtime, [context_of(doc, self.settings.context) for doc in docs]
+        last = runtime.last_hints
+        new = {text: select(self.nlp.make_doc(text)).words for text in set(texts) - {"", *last}}
+        if any(len(words) > _PASSAGE_WORDS for words in new.values()):
+            raise SettingError(f"A context may have {_PASSAGE_WORDS:,} words at most.")
+        new = {text: words for text, words in new.items() if len(words)}
+        hints = (
+            last | dict(zip(new, runtime.hints(list(new.values())), strict=True)) if new else last
+        )
+        runtime.last_hints = {text: hints[text] for text in texts if text in hints}
+        return list(map(hints.get, texts))
 
     def set_annotations(self, docs: Iterable[Doc], scores: Sequence[list[Reading]]) -> None:
         runtime = self.runtime
@@ -156,7 +192,7 @@ class Ewiser(TrainablePipe):
         """Read the token's passage again, and show how each of its candidates scored."""
         upstream.listen(self.nlp)
         upstream.run_again(self.nlp, token.doc)
-        passages, left_out = self._passages(token.doc, *self._token_vectors([token.doc]))
+        ((passages, left_out, _),) = self._prepared([token.doc])
         for passage in (passage for passage in passages if token.i in passage.positions):
             (encoded,) = self.runtime.with_vectors([passage])
             word = passage.positions.index(token.i)
@@ -209,7 +245,7 @@ class Ewiser(TrainablePipe):
         losses.setdefault(self.name, 0.0)
         if any(len(example.predicted) for example in examples):
             set_dropout_rate(self.model, drop)
-            self.runtime.address = None
+            self.runtime.address, self.runtime.last_hints = None, {}
             with self._training():
                 losses[self.name] += self._backpropagate(examples)
                 if sgd:

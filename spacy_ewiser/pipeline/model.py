@@ -1,7 +1,7 @@
 """The component's thinc model: an encoder and a bundle's heads, over passages of words."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from multiprocessing.context import get_spawning_popen
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from ..util.errors import ModelError, SettingError
 from ..util.torch_state import own_state
 from ..wsd.batch import EncodedPassage
 from ..wsd.bundle import Bundle
+from ..wsd.hints import Hint
 from ..wsd.labelled_rows import ROW_BUILDERS
 from ..wsd.manifest import MANIFEST_FILE
 from ..wsd.reading import Reading
@@ -30,7 +31,8 @@ class Passage(NamedTuple):
     positions: list[int]  # each word's token
     is_given: bool  # whether its tags and lemmas are binding
     vectors: np.ndarray | torch.Tensor | None = None  # a tensor, to train what made them
-    labels: Sequence[Reading] = ()
+    labels: Sequence[Reading] = ()  # to train on, or to keep
+    hint: Hint | None = None
 
 
 class Result(NamedTuple):
@@ -62,13 +64,24 @@ class Runtime:
     settings: Settings
     address: Address | None  # None once the weights are not the folder's
     updates: int = 0
+    last_hints: dict[str, Hint] = field(
+        default_factory=dict
+    )  # by text; the next docs may share them
 
     def with_vectors(self, passages: Sequence[Passage]) -> Iterator[EncodedPassage]:
         lacking = (p.words for p in passages if p.vectors is None)
         own = self.encoder.encode(lacking) if self.encoder else iter(())
         for passage in passages:
             vectors: Any = next(own) if passage.vectors is None else passage.vectors
-            yield EncodedPassage(passage.words, vectors, passage.is_given)
+            yield EncodedPassage(
+                passage.words, vectors, passage.is_given, passage.labels, passage.hint
+            )
+
+    def hints(self, texts: Sequence[Words]) -> list[Hint]:
+        if self.encoder is None:
+            raise SettingError("A context needs the model's own encoder, and this has a `tok2vec`.")
+        pairs = zip(texts, self.encoder.encode(texts), strict=True)
+        return [self.scorer.hint(EncodedPassage(*pair)) for pair in pairs]
 
 
 class _SenseModel(Model):
@@ -143,7 +156,7 @@ def _loss(runtime: Runtime, passages: Sequence[Passage], drop: float) -> torch.T
     if runtime.settings.top_k:
         raise SettingError("Training needs candidates. Leave `top_k` out.")
     scorer, tables = runtime.scorer, []
-    for passage, (words, vectors, _) in zip(passages, runtime.with_vectors(passages), strict=True):
+    for passage, (words, vectors, *_) in zip(passages, runtime.with_vectors(passages), strict=True):
         tuned = passage.vectors if isinstance(passage.vectors, torch.Tensor) else None
         basis = vectors if tuned is None else np.eye(len(words), dtype=np.float32)
         kinds = (

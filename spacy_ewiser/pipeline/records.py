@@ -41,6 +41,7 @@ class Record(NamedTuple):
     check: int = 0  # of its text
     stamp: int = 0  # of the whole text that the token was in
     start: int = 0  # where it was there
+    is_label: bool = False
 
     def synset(self, rank: int = 0) -> Synset:
         synset_id, added = self.synset_ids[rank], {s[0]: AddedSense(*s) for s in self.added}
@@ -154,12 +155,12 @@ def replace_all(
     data.update(_stored(table.tolist(), crc32(table.tobytes()), readings, added, inventory))
 
 
-def replace_one(token: Token, reading: Reading) -> None:
-    """`reading` is of this token alone."""
+def replace_one(token: Token, readings: Sequence[Reading]) -> None:
+    """`readings` has one of this token alone, or none."""
     lookup, place = _lookup(token.doc), (token.idx, len(token), get_string_id(token.text))
     for key in lookup.keys.pop(token.idx, ()):
         lookup.data.pop(key, None)
-    for key, record in _stored({token.i: place}, lookup.stamp(token.doc), [reading], None, WORDNET):
+    for key, record in _stored({token.i: place}, lookup.stamp(token.doc), readings, None, WORDNET):
         lookup.data[key], lookup.keys[token.idx] = record, [key]
         lookup.doubtful.discard(key)
     lookup.size = len(lookup.data)
@@ -175,7 +176,7 @@ def _stored(
     # Of the answers too, since one text may have been read in two ways.
     answers = " ".join(r.reason or r.synset_ids[0] for r in readings)
     name = f"{EXTENSION} {crc32(answers.encode(), stamp)} "
-    for tokens, synset_ids, chances, sense_key, reason in readings:
+    for tokens, synset_ids, chances, sense_key, reason, is_label in readings:
         own = _needed(synset_ids, added) if added else ()
         for token in tokens:
             start, length, orth = places[token]
@@ -183,7 +184,7 @@ def _stored(
             yield (
                 ("._.", f"{name}{start}", start, None),
                 (FORMAT, synset_ids, chances, sense_key, offsets, reason, own, inventory)
-                + (length, orth & _CHECK, stamp, start),
+                + (length, orth & _CHECK, stamp, start, is_label),
             )
 
 
@@ -205,6 +206,12 @@ def partners(token: Token, record: Record) -> list[Token]:
     return [other for other in placed if _is_partner(record, read(other), other.idx - token.idx)]
 
 
+def _is_label(record: Record) -> bool:
+    """Formats 1 and 2 do not say, but a sense that was set by hand is certain and has no key."""
+    is_certain = not record.sense_key and tuple(record.probabilities) == (1,)
+    return record.is_label or (record.format < 3 and is_certain)
+
+
 def _is_partner(record: Record, other: Record | None, distance: int) -> bool:
     moved = tuple(offset - distance for offset in record.offsets)
     return other is not None and (other.stamp, tuple(other.offsets)) == (record.stamp, moved)
@@ -219,4 +226,4 @@ def read_all(doc: Doc) -> Iterator[Reading]:
             if len(record.offsets) > 1:
                 tokens = tuple(other.i for other in partners(doc[i], record))
             if tokens[0] == i:
-                yield Reading(tokens, *record[1:4], record.reason)
+                yield Reading(tokens, *record[1:4], record.reason, _is_label(record))

@@ -14,13 +14,13 @@ from safetensors import SafetensorError
 from ..embeddings.views import Space
 from ..encoders.protocol import Encoder, EncoderOptions, EncoderSpec, open_encoder
 from ..heads.heads import Heads
-from ..heads.packing import packed, unpacked
 from ..inventory.index import INDEX_FILE, SHIPPED_MODELS, WORDNET, Index
 from ..inventory.multilingual.tab_files import read_credits, read_lemmas, write_lemmas
 from ..inventory.protocol import INVENTORIES, Inventory, Lemmas
 from ..text.languages import ANY_LANGUAGE, ENGLISH
 from ..util.errors import ModelError, SettingError, first_line
 from ..util.files import write_together
+from ..util.packing import packed, unpacked
 from ..util.validation import validated
 from .manifest import FORMAT, HEADS_FILE, MANIFEST_FILE, MULTILINGUAL, Manifest, check_replaceable
 from .migrations import migrate

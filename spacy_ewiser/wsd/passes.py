@@ -3,6 +3,7 @@
 A candidate's probability is P(the unit, in that part of speech) × P(the sense | that).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ from torch.nn.functional import normalize
 from ..heads.heads import FIRST_LOGIT, SECOND_PASS_COLUMNS, Heads
 from ..heads.rows import SenseRows
 from ..util.ragged import Ragged
+from .hints import Hint
 from .second_pass import FirstPass, evidence
 from .units import Units
 
@@ -22,6 +24,7 @@ class Passes:
     table: np.ndarray  # a row a candidate: its first logit, and the second pass's evidence
     options: Ragged  # the candidates that share a softmax
     shares: np.ndarray  # the probability that each such row has between them
+    hinted: np.ndarray | float = 0.0  # what a hint adds to each candidate's logit
 
     @classmethod
     @torch.no_grad()
@@ -32,18 +35,29 @@ class Passes:
         units: Units,
         passage_starts: np.ndarray,
         sense_evidence: float = 0.0,
+        hints: Sequence[Hint | None] = (),
     ) -> Passes:
         """`rows` are those of `units`. `passage_starts` count words, and end with their total."""
         candidates, options = rows.candidates, units.options
         outputs = heads.senses.outputs(candidates)
         table = np.zeros((len(candidates.data), SECOND_PASS_COLUMNS))
         table[:, FIRST_LOGIT] = logits = heads.calibrated_logits(rows, outputs).cpu().numpy()
+        bounds = list(pairwise(np.searchsorted(units.places, passage_starts).tolist()))
         passes = cls(table, options, _leaning(units, options.logsumexp(logits), sense_evidence))
+        hinted = np.zeros(len(table))
+        if any(hints):
+            confidence = candidates.max(passes.chances(logits))[candidates.owners]
+            for hint, (first, end) in zip(hints, bounds, strict=True):
+                if hint and end > first:
+                    own = slice(*candidates.starts[[first, end]])
+                    hinted[own] = hint.logits(outputs[own].clone(), confidence[own])
+            shares = _leaning(units, options.logsumexp(logits + hinted), sense_evidence)
+            passes = cls(table, options, shares, hinted)
         if not heads.spec.second_pass:
             return passes
-        chances, inputs = passes.chances(table[:, FIRST_LOGIT]), heads.inputs(rows.vectors)
+        chances, inputs = passes.chances(logits + hinted), heads.inputs(rows.vectors)
         directions = normalize(outputs, out=outputs)
-        for first, end in pairwise(np.searchsorted(units.places, passage_starts).tolist()):
+        for first, end in bounds:
             part, starts = slice(first, end), candidates.starts[first : end + 1]
             own = slice(starts[0], starts[-1])
             found = Ragged(candidates.data[own], starts - starts[0]), directions[own], chances[own]
@@ -53,7 +67,7 @@ class Passes:
 
     def logits(self, weights: np.ndarray) -> np.ndarray:
         # Not a matrix product, whose last bits depend on the number of rows.
-        return (self.table * weights).sum(axis=1)
+        return (self.table * weights).sum(axis=1) + self.hinted
 
     def chances(self, logits: np.ndarray) -> np.ndarray:
         options = self.options

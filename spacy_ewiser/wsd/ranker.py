@@ -8,6 +8,7 @@ from torch import Tensor
 from ..heads.heads import SENSES, Heads
 from ..inventory import ids
 from ..inventory.wordnet import WordNet
+from ..util.errors import SettingError
 from ..util.ragged import Ragged
 from .batch import Batch
 from .rows import context_vectors
@@ -48,6 +49,8 @@ class Ranker(Scorer):
         spans: list[Span] = [(word,) for word in places.tolist()]
         contexts = context_vectors(batch.words, batch.vectors, spans, batch.starts)
         queries = heads.queries(batch.vectors[places], contexts) / heads.temperatures[SENSES]
+        if any(batch.hints):
+            raise SettingError("A context needs candidates. Leave it or `top_k` out.")
         shares = tags.chances[places, : len(ids.POS)]
         with np.errstate(divide="ignore"):
             by_pos = queries.new_tensor(np.log(shares).clip(min=_IMPOSSIBLE))

@@ -10,6 +10,7 @@ class Reading(NamedTuple):
     probabilities: tuple[float, ...] = ()
     sense_key: str | None = None  # of the best
     reason: str | None = None  # why there is no sense
+    is_label: bool = False  # given by a user or a corpus
 
     @classmethod
     def label(
@@ -17,7 +18,9 @@ class Reading(NamedTuple):
     ) -> Reading:
         """Any one of `synset_ids` is right."""
         synsets = tuple(dict.fromkeys(synset_ids))
-        return cls(tuple(tokens), synsets, (1 / len(synsets),) * len(synsets), sense_key)
+        return cls(
+            tuple(tokens), synsets, (1 / len(synsets),) * len(synsets), sense_key, is_label=True
+        )
 
     @property
     def answers(self) -> tuple[str, ...]:

@@ -27,6 +27,19 @@ def unit_vectors(vectors: np.ndarray, units: Sequence[Sequence[int]]) -> np.ndar
     return table
 
 
+def _importance(words: Words) -> np.ndarray:
+    """Longer words carry more of the topic."""
+    lengths = [0 if why else len(f) for f, why in zip(words.forms, words.reasons, strict=True)]
+    return (np.minimum(lengths, _LONG_WORD) / _LONG_WORD) ** 2
+
+
+def whole_context(words: Words, vectors: np.ndarray) -> np.ndarray:
+    """One row as `context_vectors` gives them, of all the words."""
+    weights = _importance(words)[:, None]
+    mean = (weights * vectors).sum(0) / max(weights.sum(), 1e-6)
+    return np.append(mean, weights.sum())[None].astype(np.float32)
+
+
 def context_vectors(
     words: Words,
     vectors: np.ndarray,
@@ -35,12 +48,9 @@ def context_vectors(
 ) -> np.ndarray:
     """The weighted mean of the words around each unit, and in a last column their total weight.
 
-    A rare word's own vector says little about its sentence. Longer words carry more of the topic.
+    A rare word's own vector says little about its sentence.
     """
-    lengths = np.array(
-        [0 if why else len(f) for f, why in zip(words.forms, words.reasons, strict=True)]
-    )
-    importance = (np.minimum(lengths, _LONG_WORD) / _LONG_WORD) ** 2
+    importance = _importance(words)
     reach = np.arange(-_CONTEXT_WORDS, _CONTEXT_WORDS + 1)
     places = np.array([unit[0] for unit in units], dtype=int)[:, None]
     starts = np.array([0, len(words)]) if passage_starts is None else passage_starts

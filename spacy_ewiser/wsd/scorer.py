@@ -17,6 +17,7 @@ from ..text import no_sense
 from ..util.ragged import Ragged, in_batches
 from ..util.torch_state import own_state
 from .batch import Batch, EncodedPassage
+from .hints import Hint
 from .passes import Passes
 from .reading import Reading
 from .rows import unit_rows
@@ -33,7 +34,7 @@ class Scores:
     spans: list[Span]  # of the units
     candidates: Ragged  # a row a unit, best first
     probabilities: np.ndarray  # of each candidate
-    topic: np.ndarray  # what the second pass added to each candidate's logit
+    topic: np.ndarray  # what the second pass and any hint added to each candidate's logit
     reasons: dict[int, str]  # of each word that is in no unit
 
 
@@ -51,6 +52,12 @@ class Scorer:
             batch = Batch.of(some)
             yield from self.readings(batch, self.score(batch, settings), settings)
 
+    def hint(self, text: EncodedPassage) -> Hint:
+        scores = self.score(Batch.of([text]), Settings())
+        with own_state(), torch.inference_mode():
+            found = scores.candidates, scores.probabilities
+            return Hint.of(self.heads, text.words, text.vectors, *found)
+
     def score(self, batch: Batch, settings: Settings) -> Scores:
         with own_state(), torch.inference_mode():
             return self._score(batch, Tags.of(self.heads, batch, self.thresholds), settings)
@@ -61,7 +68,9 @@ class Scorer:
         rows = unit_rows(
             batch.words, batch.vectors, spans, candidates, settings.prior, batch.starts
         )
-        passes = Passes.of(heads, rows, units, batch.starts, self.thresholds.sense_evidence)
+        passes = Passes.of(
+            heads, rows, units, batch.starts, self.thresholds.sense_evidence, batch.hints
+        )
         weights = heads.topic_weights.cpu().numpy()
         logits = passes.logits(weights)
         # As floats of 32 bits, which is all that they have.

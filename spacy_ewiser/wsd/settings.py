@@ -23,6 +23,8 @@ class Settings:
     threads: int | None = None
     lexicon: str | Sequence[str] | None = None
     top_k: int | None = None
+    context: str | None = None
+    overwrite: bool = False
 
     def __post_init__(self) -> None:
         pos, threads, top_k = self.pos, self.threads, self.top_k
@@ -32,6 +34,8 @@ class Settings:
             "prior": (_is_between(self.prior, 0, MAX_PRIOR), f"a number from 0 to {MAX_PRIOR}"),
             "pos": (pos_is_valid and len(pos) > 0, f"a list of some of {list(UNIVERSAL_POS)}"),
             "multiwords": (isinstance(self.multiwords, bool), "true or false"),
+            "context": (isinstance(self.context, str | None), "a text or null"),
+            "overwrite": (isinstance(self.overwrite, bool), "true or false"),
             "trust_tags": (isinstance(self.trust_tags, bool | None), "true, false or null"),
             "precision": (self.precision in PRECISIONS, " or ".join(PRECISIONS)),
             "threads": (threads is None or (type(threads) is int and threads > 0), "1 or more"),

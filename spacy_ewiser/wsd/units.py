@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from ..heads.heads import Heads
 from ..inventory import ids
-from ..inventory.protocol import SENSE, Inventory, Match
+from ..inventory.protocol import ONLY_LEMMA, SENSE, Inventory, Match
 from ..inventory.written import WrittenLemmas
 from ..util.ragged import Ragged, starts_of
 from .batch import Batch
@@ -71,10 +71,26 @@ class UnitFinder:
         self.written = WrittenLemmas(inventory.index)
 
     def find(self, batch: Batch, tags: Tags, multiwords: bool) -> Units:
-        several = Units.of(self._multiwords(batch, tags) if multiwords else {})
-        places = np.flatnonzero(tags.wants_sense & several.left_out(len(batch.words)))
-        units = Units.joined(several, self._single_words(batch, tags, places))
-        return self._with_added(batch, units, multiwords) if self.inventory.index.added else units
+        known = {word for label in batch.labels for word in label.tokens}
+        several = Units.of(self._multiwords(batch, tags, known) if multiwords else {})
+        is_free = tags.wants_sense & several.left_out(len(batch.words))
+        is_free[list(known)] = False
+        units = Units.joined(several, self._single_words(batch, tags, np.flatnonzero(is_free)))
+        if self.inventory.index.added:
+            units = self._with_added(batch, units, known, multiwords)
+        return Units.joined(units, self._labelled(batch)) if known else units
+
+    def _labelled(self, batch: Batch) -> Units:
+        """Each label is a unit with one candidate, so that it is evidence for the others."""
+        index, units = self.inventory.index, {}
+        for label in batch.labels:
+            synset = index.synset_rows.get(label.synset_ids[0], -1)
+            own = np.concatenate(self.inventory.choices(batch.words.text(label.tokens)))[:, SENSE]
+            if not len(senses := own[index.sense_synsets[own] == synset]):
+                senses = np.flatnonzero(index.sense_synsets == synset)  # under another lemma
+            if len(senses):
+                units[label.tokens] = [(1.0, np.array([(senses[0], ONLY_LEMMA)], dtype=np.int32))]
+        return Units.of(units)
 
     def _single_words(self, batch: Batch, tags: Tags, places: np.ndarray) -> Units:
         forms, lemmas, choices = batch.words.forms, batch.words.lemmas, self.inventory.choices
@@ -92,8 +108,9 @@ class UnitFinder:
         options = every[np.flatnonzero(is_open)]
         return Units(spans, options, starts_of(counts[counts > 0]), chances[is_open])
 
-    def _multiwords(self, batch: Batch, tags: Tags) -> dict[Span, list[Option]]:
-        matches = [m for m in self.inventory.matches(batch.words) if _fits(m, tags.allowed)]
+    def _multiwords(self, batch: Batch, tags: Tags, known: set[int]) -> dict[Span, list[Option]]:
+        found = self.inventory.matches(batch.words)
+        matches = [m for m in found if _fits(m, tags.allowed) and known.isdisjoint(m.words)]
         if not matches:
             return {}
         rows = match_rows(self.inventory, batch.words, batch.vectors, matches)
@@ -111,7 +128,7 @@ class UnitFinder:
                 chosen[span] = [(p / max(1.0, totals[span]), table) for p, table in spans[span]]
         return chosen
 
-    def _with_added(self, batch: Batch, units: Units, multiwords: bool) -> Units:
+    def _with_added(self, batch: Batch, units: Units, known: set[int], multiwords: bool) -> Units:
         """With the added lemmas that the heads have passed over."""
         unit_at = {word: unit for unit, span in enumerate(units.spans) for word in span}
         added, is_kept = {}, np.ones(len(units.spans), dtype=bool)
@@ -119,7 +136,11 @@ class UnitFinder:
             for span, rows in self.written.find(batch.words, *bounds):
                 rivals = [unit_at[word] for word in span if word in unit_at]
                 is_allowed = multiwords or " " not in batch.words.text(span)
-                if is_allowed and _may_replace(span, rows, units, rivals):
+                if (
+                    is_allowed
+                    and known.isdisjoint(span)
+                    and _may_replace(span, rows, units, rivals)
+                ):
                     added[span], is_kept[rivals] = [(1.0, rows)], False
         return Units.joined(units[np.flatnonzero(is_kept)], Units.of(added))
 

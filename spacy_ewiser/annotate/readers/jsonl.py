@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
 from ..input_record import MAX_NESTING, MAX_RECORD, TOO_LONG, InputRecord
-from ..writers.plain import to_json
+from ..writers.plain import dumps
 from .lines import numbered_lines, refused_unless_utf8
 
 
@@ -46,8 +46,8 @@ def _parsed(line: str, fields: Fields) -> tuple[str, str]:
     if fields.output in value:
         if not _is_ours(value.pop(fields.output)):
             raise ValueError(f"it has a field {fields.output!r}. Give --output-field another name.")
-        cut = line.rfind(f", {to_json(fields.output)}: [")
-        line = line[:cut] + "}" if _is_json_of(line[:cut] + "}", value) else to_json(value)
+        cut = line.rfind(f", {dumps(fields.output)}: [")
+        line = line[:cut] + "}" if _is_json_of(line[:cut] + "}", value) else dumps(value)
     return value[fields.text], line.replace("\t", " ")
 
 

@@ -53,7 +53,7 @@ class View:
 
 
 def render(docs: Doc | Span | Iterable[Doc | Span]) -> View:
-    """Show the senses of annotated docs. The glosses come from NLTK's WordNet."""
+    """Show the senses of annotated docs."""
     return View("".join(map(paragraph, [docs] if isinstance(docs, Doc | Span) else docs)))
 
 

@@ -33,14 +33,19 @@ def _cells(token: Token) -> tuple[str, str, str, str]:
 
 def jsonl(doc: Doc, fields: str, name: str) -> Iterator[str]:
     """One line: the JSON object `fields` as it is written, with the tokens added under `name`."""
-    yield visible(f"{fields[:-1].rstrip()}, {to_json(name)}: [")
+    yield visible(f"{fields[:-1].rstrip()}, {dumps(name)}: [")
     for start in range(0, len(doc), _TOKENS_AT_A_TIME):
         tokens = list(map(token_fields, doc[start : start + _TOKENS_AT_A_TIME]))
-        yield ", " * bool(start) + visible(to_json(tokens)[1:-1])
+        yield ", " * bool(start) + visible(dumps(tokens)[1:-1])
     yield "]}\n"
 
 
-def to_json(value: Any) -> str:
+def to_json(doc: Doc) -> dict[str, Any]:
+    """The record that `ewiser annotate --format jsonl` writes for an annotated doc."""
+    return json.loads("".join(jsonl(doc, dumps({"text": doc.text}), "tokens")))
+
+
+def dumps(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -49,6 +54,7 @@ def token_fields(token: Token) -> dict[str, Any]:
     synset, record = extensions.synset(token), records.read(token)
     ranked = zip(record.synset_ids, record.probabilities, strict=True) if record else ()
     senses = [(synset_id, round(chance, 4)) for synset_id, chance in ranked]
+    group = extensions.group_ids(record) if synset and record else []
     return {
         "text": token.text,
         "start": token.idx,
@@ -61,6 +67,8 @@ def token_fields(token: Token) -> dict[str, Any]:
         "supersense": synset and synset.lexname(),
         "ili": synset and synset.ili,
         "sense_tokens": synset and [other.i for other in extensions.sense_tokens(token) or ()],
+        "sense_group": group,
+        "sense_group_prob": synset and record and round(extensions.group_chance(record, group), 4),
         "no_sense_reason": record and record.reason,
     }
 
