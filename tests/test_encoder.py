@@ -10,6 +10,7 @@ import pytest
 import spacy
 import torch
 from conftest import TEXTS
+from huggingface_hub import constants
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from transformers import AutoModel, AutoTokenizer, BertConfig, BertModel
@@ -172,10 +173,12 @@ def test_the_hub_is_asked_for_the_pinned_revision_and_then_for_its_latest(tiny_s
 
     def download(name, revision=None, **_):
         asked.append(revision)
+        assert 1000 * constants.HF_HUB_ETAG_TIMEOUT < 2**31  # as poll() needs
         if revision:
             raise OSError("not on this mirror")
         return tiny_spec.name
 
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
     monkeypatch.setattr("huggingface_hub.snapshot_download", download)
     TransformerEncoder(
         replace(tiny_spec, name="nobody/nothing", revision="abc"), EncoderOptions("float32")

@@ -19,6 +19,7 @@ from ..util.torch_state import own_randomness
 from .protocol import TRANSFORMER, EncoderSpec
 
 _LAYER_NUMBER = re.compile(r"\.(\d+)\.")
+_LONGEST_TIMEOUT = 86_400  # seconds
 _WEIGHTS = "model.safetensors"
 _FILES = ["config.json", "token*.json", "vocab.*", "merges.txt", _WEIGHTS]  # copied in this order
 
@@ -140,7 +141,7 @@ def _copy_of(spec: EncoderSpec) -> Path:
 
 def _locate(spec: EncoderSpec) -> str:
     """A folder with the checkpoint. The hub is asked only for what is not on disk."""
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
 
     name = spec.name
     if Path(name).is_dir():
@@ -153,6 +154,8 @@ def _locate(spec: EncoderSpec) -> str:
             cached = [try_to_load_from_cache(name, file, revision=revision) for file in needed]
             if all(isinstance(path, str) for path in cached):
                 return str(Path(str(cached[0])).parent)
+        # Some mirrors ask for one of years, which overflows in the hub client's HTTP library.
+        constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_TIMEOUT)
         if spec.revision:
             with suppress(OSError):  # a mirror may have only the latest, which the checksum judges
                 return snapshot_download(name, revision=spec.revision, allow_patterns=_FILES)
