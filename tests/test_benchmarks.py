@@ -29,6 +29,8 @@ RUNS = {
         f"{ALL} --plot plot.svg --tagger tagger --other {{other}} --source {{model}}",
         "wrapped at 30 columns: \\d",
     ),
+    "groups": ("corpus/text.spacy --source {model}", "calibration error is \\d"),
+    "hints": (f"{ALL} --source {{model}}", "hinted"),
     "finetuning": (". newspaper --source {model}", "newspaper: \\d"),
     "scaling": (". --words 10 --source {model}", "One JSONL record.* times"),
     "interfaces": (

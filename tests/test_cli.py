@@ -87,7 +87,7 @@ def test_control_characters_stay_text(ewiser, format):
         assert {line.count("\t") for line in out.splitlines() if line[:1].isdigit()} == {9}
 
 
-def test_markup_stays_text_in_html(ewiser, nlp, wordnet):
+def test_markup_stays_text_in_html(ewiser, nlp):
     class Page(HTMLParser):
         tags, text = set(), ""
 
@@ -112,7 +112,7 @@ def test_evaluate(ewiser, corpus, options):
     assert rows[1][:2] == ["tiny", "3"] and rows[1][-1] == "66.7"
 
 
-def test_explain(ewiser, wordnet):
+def test_explain(ewiser):
     out = ewiser("explain", "By the river.", "River")
     assert out.startswith("river\nriver.n.01") and "a large natural stream" in out
     assert "no word 'sea'" in ewiser("explain", "By the river.", "sea", fails=True)

@@ -30,7 +30,12 @@ def test_every_extension(nlp):
     assert (river.ili, river.sense_tokens, river.no_sense_reason) == ("i86078", [doc[1]], None)
     assert [t._.no_sense_reason for t in doc[2:5]] == ["not in WordNet", "punctuation", "number"]
     empty = {name: doc[3]._.get(name) for name in extensions.NAMES}
-    assert empty == dict.fromkeys(empty) | {"senses": [], "no_sense_reason": "punctuation"}
+    assert empty == dict.fromkeys(empty) | {
+        "senses": [],
+        "synset_ancestors": [],
+        "sense_group": [],
+        "no_sense_reason": "punctuation",
+    }
 
 
 def test_a_split_multiword_is_on_both_tokens_and_merges_nothing(nlp):
@@ -155,6 +160,8 @@ def test_the_prior_setting_scales_the_first_senses_lead(make_nlp):
         {"precision": "int4"},
         {"threads": 0},
         {"source": 3},
+        {"context": ["birds"]},
+        {"overwrite": "no"},
     ],
 )
 def test_a_wrong_setting_is_refused_at_once(config):

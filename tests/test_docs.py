@@ -22,11 +22,9 @@ SPANISH = """<?xml version="1.0" encoding="UTF-8"?>
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page, request, tmp_path, monkeypatch):
+def test_the_examples_run(page, tmp_path, monkeypatch):
     code = "\n".join(BLOCK.findall(page.read_text()))
     monkeypatch.chdir(tmp_path)
-    if re.search(r"hypernyms|definition|render|explain", code):
-        request.getfixturevalue("wordnet")
     if "import wn" in code:
         import wn
 

@@ -136,7 +136,7 @@ def test_a_name_with_a_slash_is_a_folder(ewiser, corpus, tmp_path):
     assert os.listdir(out) == ["000000.spacy"]
 
 
-def test_a_console_that_lacks_a_character(tiny_model, tiny_spec, wordnet, monkeypatch):
+def test_a_console_that_lacks_a_character(tiny_model, tiny_spec, monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert main(["explain", "A 河 bank.", "河", "--model", str(tiny_model)]) == 0
     assert sys.stdout.buffer.getvalue().startswith(b"\\u6cb3")

@@ -6,17 +6,19 @@ import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 import spacy
 
 from spacy_ewiser import Synset
 from spacy_ewiser.inventory import ids, nltk_wordnet
 from spacy_ewiser.inventory.build import id_of
-from spacy_ewiser.inventory.index import shipped_index
+from spacy_ewiser.inventory.index import SHIPPED_MODELS, shipped_index
 from spacy_ewiser.inventory.lexicon import Lexicon
 from spacy_ewiser.inventory.multiwords import MultiwordFinder
 from spacy_ewiser.pipeline.docs import select
 from spacy_ewiser.util.errors import WordNetError
+from spacy_ewiser.wsd.bundle import Bundle
 
 
 @pytest.fixture(scope="module")
@@ -84,8 +86,39 @@ def test_a_synset_answers_from_the_index():
     assert (bank.lexname(), bank.lemma_names(), bank.ili) == ("noun.object", ["bank"], "i85041")
     assert pickle.loads(pickle.dumps(bank)) == copy.deepcopy(bank) == bank != "bank.n.01"
     assert not hasattr(bank, "_repr_html_")
-    with pytest.raises(ValueError, match="bank.n.01"):
-        Synset("bank.n.01")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["otter.n.02", "otter%1:05:00::", "wn:02444819n", "oewn-02447450-n", " Otter.n.2 "],
+)
+def test_any_id_makes_a_synset(name):
+    assert Synset(name).id == Synset(Synset(name).ili).id == "02444819-n"
+
+
+@pytest.mark.parametrize("name", ["otter", "otter.n.09", "oewn-00000000-n", "", None, 2444819])
+def test_anything_else_is_refused(name):
+    with pytest.raises(ValueError, match="names no synset"):
+        Synset(name)
+
+
+def test_an_offset_of_several_parts_of_speech_is_refused():
+    with pytest.raises(ValueError, match="00001740-n or 00001740-v"):
+        Synset("00001740")
+
+
+def test_open_english_wordnets_ids_lead_back():
+    synsets = list(map(Synset, shipped_index().synset_ids))
+    matched = [synset for synset in synsets if synset.oewn_id]
+    assert 100_000 < len(matched) < len(synsets) and Synset("paris.n.01").oewn_id is None
+    assert [Synset(synset.oewn_id) for synset in matched] == matched
+
+
+def test_a_vector_is_the_models_own():
+    output = Bundle.load(SHIPPED_MODELS / "en").heads.senses.output
+    dog = Synset("dog.n.01")
+    (own,) = output.embeddings(np.array([shipped_index().synset_rows[dog.id]])).numpy()
+    np.testing.assert_allclose(dog.vector, own / np.linalg.norm(own), atol=1e-6)
 
 
 def test_every_synset_equals_nltks(wordnet):
@@ -94,8 +127,11 @@ def test_every_synset_equals_nltks(wordnet):
     for synset in theirs:
         ours = Synset(id_of(synset))
         assert ours == synset and synset == ours and hash(ours) == hash(synset)
-        for method in ("name", "offset", "pos", "lexname", "lemma_names"):
+        for method in ("name", "offset", "pos", "lexname", "lemma_names", "definition", "examples"):
             assert getattr(ours, method)() == getattr(synset, method)()
+        # NLTK's order depends on the hash seed.
+        for method in ("hypernyms", "hyponyms", "instance_hypernyms", "hypernym_paths"):
+            assert sorted(getattr(ours, method)()) == sorted(getattr(synset, method)())
 
 
 def test_senses_are_in_nltks_order(wordnet):
@@ -120,8 +156,8 @@ def test_other_methods_pass_to_nltk_from_any_thread(wordnet):
     wordnet._synset_offset_cache.clear()
     synsets = list(map(Synset, shipped_index().synset_ids[::200]))
     with ThreadPoolExecutor(4) as pool:
-        glosses = list(pool.map(lambda synset: synset.definition(), synsets))
-    assert glosses == [wordnet.synset(synset.name()).definition() for synset in synsets]
+        depths = list(pool.map(lambda synset: synset.min_depth(), synsets))
+    assert depths == [wordnet.synset(synset.name()).min_depth() for synset in synsets]
 
 
 @pytest.mark.parametrize("change", [(b"WordNet 3.0", b"WordNet 3.1"), (b"02772310", b"02772328")])
@@ -141,20 +177,12 @@ def test_another_version_or_build_is_refused(data, tmp_path, change):
 
 def test_missing_wordnet_data_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(nltk_wordnet, "_reader", None)
-    nltk_wordnet._data_file.cache_clear()
     monkeypatch.setattr("nltk.data.path", [])
     monkeypatch.setattr("nltk.download", lambda *args, **kwargs: False)
     assert Synset("09213565-n").name() == "bank.n.01"
-    for method in ("definition", "hypernyms"):
+    for method in ("lemmas", "part_meronyms"):
         with pytest.raises(WordNetError, match="Offline, copy"):
             getattr(Synset("09213565-n"), method)()
-
-
-def test_definitions_are_nltks(wordnet):
-    for synset in map(Synset, shipped_index().synset_ids[::23]):
-        assert synset.definition() == synset.nltk.definition()
-    with pytest.raises(WordNetError, match="not Princeton's 3.0"):
-        nltk_wordnet.definition("09213566-n", "bank")
 
 
 def test_the_entry_point_needs_no_import():

@@ -157,3 +157,14 @@ def test_a_folder_that_is_not_a_model_is_left_alone(labels, capsys):
     assert main(["finetune", str(path), "-o", str(path.parent)]) == 1
     assert "is not a model" in capsys.readouterr().err
     assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(("count", "told"), [(2, "Of 2 labels, too few"), (60, "Of 12 held-out")])
+def test_finetuning_says_what_it_changed(labels, tiny_model, nlp, capsys, count, told):
+    best, *others = (synset.id for synset, _ in nlp("A glass.")[1]._.senses if synset.pos() == "n")
+    for label, before in ((best, told.split()[1]), (others[0], "0")):
+        path = labels(*[line("A glass.", "glass", label)] * count)
+        assert main(["finetune", str(path), "-o", f"{path}.out", "--model", str(tiny_model)]) == 0
+        messages = capsys.readouterr().err
+        assert told in messages and f"it got {before} right before" in messages
+    assert count == 2 or "and 12 after" in messages

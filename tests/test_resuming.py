@@ -110,7 +110,7 @@ def test_nothing_may_change_before_resuming(ewiser, interrupted, command, tiny_m
     assert out.read_text().count("\n") == len(RECORDS) - 1
 
 
-def test_standard_input_resumes_if_it_starts_the_same(ewiser, interrupted, tmp_path, wordnet):
+def test_standard_input_resumes_if_it_starts_the_same(ewiser, interrupted, tmp_path):
     arguments, text = ("annotate", "--batch-size", 50, "--format", "html"), "\n\n".join(TEXTS * 2)
     interrupted(*arguments, "-o", tmp_path / "out", stdin=text)
     assert "another input" in ewiser(*arguments, "-o", tmp_path / "out", stdin=text[1:], fails=True)

@@ -5,7 +5,10 @@ import textwrap
 import pytest
 import spacy
 from conftest import TEXTS, senses_of
+from test_labels import line
 
+from spacy_ewiser import Synset
+from spacy_ewiser.cli.main import main
 from spacy_ewiser.evaluation.benchmark import ALL, Benchmark
 from spacy_ewiser.inventory.index import SHIPPED_MODELS
 from spacy_ewiser.pipeline.corpus import GIVEN
@@ -99,3 +102,38 @@ def test_a_saved_multilingual_model_has_the_files_that_the_package_shares(tmp_pa
     for name in ("index.safetensors", "synsets.safetensors"):
         assert not (SHIPPED_MODELS / "multilingual" / name).exists()
         assert (tmp_path / name).read_bytes() == (SHIPPED_MODELS / "en" / name).read_bytes()
+
+
+def hinted(nlp, text, hint):
+    doc = nlp.make_doc(text)
+    doc._.sense_context = hint
+    return nlp(doc)
+
+
+def test_a_hint_decides_a_lone_word_and_leaves_a_clear_one(shipped):
+    assert (
+        hinted(shipped, "crane", "wetland birds and their nests")[0]._.supersense == "noun.animal"
+    )
+    assert hinted(shipped, "crane", "construction sites")[0]._.supersense == "noun.artifact"
+    doc = hinted(shipped, "The crane lifted the steel beam.", "wetland birds and their nests")
+    assert doc[1]._.supersense == "noun.artifact"
+
+
+def test_a_label_is_evidence_for_its_neighbours(shipped):
+    def chance_of_a_bird(label):
+        doc = shipped.make_doc("One crane stood beside the other crane.")
+        doc[1]._.synset_id = label
+        return dict(shipped(doc)[6]._.senses)[Synset("crane.n.05")]
+
+    assert chance_of_a_bird("crane.n.05") > 1.5 * chance_of_a_bird("crane.n.04")
+
+
+def test_two_labels_do_not_outweigh_a_plain_context(shipped, tmp_path):
+    texts = "The plant closed.", "They built a new plant."
+    (tmp_path / "labels").write_text("\n".join(line(text, "plant", "plant.n.01") for text in texts))
+    assert main(["finetune", str(tmp_path / "labels"), "-o", str(tmp_path / "model")]) == 0
+    tuned = spacy.blank("en")
+    tuned.add_pipe("ewiser", config={"source": str(tmp_path / "model")})
+    assert tuned("Water the plant twice a week.")[2]._.supersense != "noun.artifact"
+    before, after = (dict(n(texts[0])[1]._.senses)[Synset("plant.n.01")] for n in (shipped, tuned))
+    assert after > before

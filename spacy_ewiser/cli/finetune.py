@@ -15,6 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     bundle = adapting.model_to_change(args)
     docs = adapting.labelled_docs(bundle, args)
-    count = finetune(bundle, docs, bundle.open_encoder(args.encoder))
+    outcome = finetune(bundle, docs, bundle.open_encoder(args.encoder))
     bundle.save(args.output)
-    print(f"The model learned from {count:,} labels, and is in {args.output}.", file=sys.stderr)
+    print(outcome, file=sys.stderr)
+    print(
+        f"The model learned from {outcome.labels:,} labels, and is in {args.output}.",
+        file=sys.stderr,
+    )

@@ -20,6 +20,7 @@ from ..corpora.semcor import read_semcor
 from ..inventory import nltk_wordnet
 from ..inventory.build import build_index, id_of
 from ..inventory.index import INDEX_FILE, Index
+from ..inventory.protocol import Inventory
 from ..inventory.wordnet import WordNet
 from ..pipeline import records
 from ..pipeline.corpus import labelled_doc
@@ -95,15 +96,19 @@ def _sentences(documents: Iterable[Document]) -> list[Document]:
 
 def _examples(nlp: Language, index: Index, synsets: Iterable[Any]) -> Iterator[Doc]:
     wordnet = WordNet(index)
-    for synset in synsets:
-        for example in synset.examples():
-            doc = nlp.make_doc(example)
-            selection = select(doc)
-            if found := glosses.find_example_word(wordnet, selection.words, id_of(synset)):
-                place, key = found
-                tokens = [selection.positions[word] for word in place]
-                records.replace_all(doc, [Reading.label(tokens, [id_of(synset)], key)])
-                yield doc
+    docs = (example_doc(nlp, wordnet, text, id_of(s)) for s in synsets for text in s.examples())
+    return filter(None, docs)
+
+
+def example_doc(nlp: Language, inventory: Inventory, text: str, synset_id: str) -> Doc | None:
+    """A synset's example, with the word that stands for it labelled; None if none does."""
+    doc = nlp.make_doc(text)
+    words, positions, _ = select(doc)
+    if not (found := glosses.find_example_word(inventory, words, synset_id)):
+        return None
+    tokens = [positions[word] for word in found[0]]
+    records.replace_all(doc, [Reading.label(tokens, [synset_id], found[1])])
+    return doc
 
 
 def save_docs(path: Path, docs: Iterable[Doc]) -> None:

@@ -35,12 +35,9 @@ class Batch:
         lengths = list(map(len, texts))
         vectors = tables[0] if len(tables) == 1 else np.concatenate(tables)
         starts = starts_of(lengths)
-        own_hints = [hint and hint.for_passage(w) for hint, w in zip(hints, texts, strict=True)]
         moved = [
             label._replace(tokens=tuple(start + word for word in label.tokens))
             for start, own in zip(starts.tolist(), labels, strict=False)
             for label in own
         ]
-        return cls(
-            Words.joined(texts), vectors, starts, np.repeat(given, lengths), moved, own_hints
-        )
+        return cls(Words.joined(texts), vectors, starts, np.repeat(given, lengths), moved, hints)

@@ -47,10 +47,11 @@ class Passes:
         hinted = np.zeros(len(table))
         if any(hints):
             confidence = candidates.max(passes.chances(logits))[candidates.owners]
+            support = rows.contexts[candidates.owners, -1].astype(float)
             for hint, (first, end) in zip(hints, bounds, strict=True):
                 if hint and end > first:
                     own = slice(*candidates.starts[[first, end]])
-                    hinted[own] = hint.logits(outputs[own].clone(), confidence[own])
+                    hinted[own] = hint.logits(outputs[own].clone(), confidence[own], support[own])
             shares = _leaning(units, options.logsumexp(logits + hinted), sense_evidence)
             passes = cls(table, options, shares, hinted)
         if not heads.spec.second_pass:
