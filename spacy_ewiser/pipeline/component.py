@@ -19,24 +19,22 @@ from thinc.api import Model, Optimizer, set_dropout_rate, to_numpy, torch2xp, xp
 from ..encoders.protocol import EncoderSpec
 from ..inventory.multilingual.omw import lemmas_of
 from ..text.languages import ENGLISH
-from ..text.words import pack
 from ..util.errors import ModelError, SettingError
 from ..util.files import write_together
 from ..util.torch_state import own_randomness, own_state
 from ..wsd.bundle import Bundle
 from ..wsd.explanation import Explanation, explain
-from ..wsd.hints import Hint
 from ..wsd.manifest import MANIFEST_FILE, check_replaceable, model_folder
 from ..wsd.reading import Reading
 from ..wsd.settings import Settings
 from . import records, restarting, upstream
-from .docs import on_tokens, on_words, reference_labels, select
+from .docs import reference_labels, select
 from .metrics import label_loss
-from .model import Address, Passage, Runtime, install
+from .model import Address, Runtime, install
+from .passages import Prepared, hints_of, prepare, tags_are_guesses
 from .spans import context_of
 from .tokenising import split_as_if_composed
 
-_PASSAGE_WORDS = 2000  # a long doc is read a passage at a time, which bounds the memory
 _TOK2VEC_FILE = "tok2vec"
 _loading = threading.RLock()
 
@@ -97,48 +95,22 @@ class Ewiser(TrainablePipe):
     def predict(self, docs: Iterable[Doc]) -> list[list[Reading]]:
         """For each doc, readings that cover each of its tokens once."""
         upstream.listen(self.nlp)
-        docs = list(docs)
-        parts = self._prepared(docs)
-        output = self.model.predict([passage for passages, *_ in parts for passage in passages])
-        by_passage, scores = iter(output.readings), []
-        for passages, readings, labels in parts:
-            for passage in passages:
-                readings += on_tokens(next(by_passage), passage.positions)
-            if known := {token for label in labels for token in label.tokens}:
-                readings = [r for r in readings if known.isdisjoint(r.tokens)] + labels
-            scores.append(readings)
-        return scores
+        parts = self._prepared(list(docs))
+        found = iter(self.model.predict([p for part in parts for p in part.passages]).readings)
+        return [part.readings([next(found) for _ in part.passages]) for part in parts]
 
-    def _prepared(
-        self, docs: list[Doc]
-    ) -> list[tuple[list[Passage], list[Reading], list[Reading]]]:
-        """For each doc what `_passages` gives, with its hint and its labels, and those labels."""
-        parts = []
-        for doc, vectors, hint in zip(
-            docs, self._token_vectors(docs), self._hints(docs), strict=True
-        ):
-            passages, left_out = self._passages(doc, vectors)
-            is_kept = doc.user_data and not self.settings.overwrite
-            labels = [r for r in records.read_all(doc) if r.is_label] if is_kept else []
-            if labels or hint:
-                passages = [
-                    p._replace(labels=on_words(labels, p.positions), hint=hint) for p in passages
-                ]
-            parts.append((passages, left_out, labels))
+    def _prepared(self, docs: list[Doc]) -> list[Prepared]:
+        runtime, settings, parts = self.runtime, self.settings, []
+        hints = hints_of(self.nlp, runtime, [context_of(doc, settings.context) for doc in docs])
+        for doc, vectors, hint in zip(docs, self._token_vectors(docs), hints, strict=True):
+            stored = records.read_all(doc) if doc.user_data and not settings.overwrite else ()
+            labels = [reading for reading in stored if reading.is_label]
+            parts.append(prepare(doc, runtime, vectors, self._is_given(doc), labels, hint))
         return parts
 
-    def _hints(self, docs: list[Doc]) -> list[Hint | None]:
-        runtime, texts = self.runtime, [context_of(doc, self.settings.context) for doc in docs]
-        last = runtime.last_hints
-        new = {text: select(self.nlp.make_doc(text)).words for text in set(texts) - {"", *last}}
-        if any(len(words) > _PASSAGE_WORDS for words in new.values()):
-            raise SettingError(f"A context may have {_PASSAGE_WORDS:,} words at most.")
-        new = {text: words for text, words in new.items() if len(words)}
-        hints = (
-            last | dict(zip(new, runtime.hints(list(new.values())), strict=True)) if new else last
-        )
-        runtime.last_hints = {text: hints[text] for text in texts if text in hints}
-        return list(map(hints.get, texts))
+    def _is_given(self, doc: Doc) -> bool:
+        trust = self.settings.trust_tags
+        return not tags_are_guesses(self.nlp, self.name, doc) if trust is None else trust
 
     def set_annotations(self, docs: Iterable[Doc], scores: Sequence[list[Reading]]) -> None:
         runtime = self.runtime
@@ -157,36 +129,6 @@ class Ewiser(TrainablePipe):
         if any(not t.any() and select(doc).positions for doc, t in zip(docs, tables, strict=True)):
             raise SettingError(f"{self.name} listens to a pipe that has not run. Enable that pipe.")
         return tables
-
-    def _passages(self, doc: Doc, by_token: Any) -> tuple[list[Passage], list[Reading]]:
-        """A doc's passages, and the readings of the tokens that are in none."""
-        words, positions, left_out = select(doc)
-        vectors = by_token if by_token is None else by_token[positions]
-        if spec := self.encoder_spec:
-            vectors = upstream.take_vectors(doc, spec, positions)
-        is_given = self.settings.trust_tags
-        if is_given is None:
-            is_given = bool(words.tags or words.lemmas) and not self._tags_are_guesses(doc)
-        passages = [
-            Passage(
-                words.cut(a, b),
-                positions[a:b],
-                is_given,
-                vectors if vectors is None else vectors[a:b],
-            )
-            for a, b in pack(words.sentence_ends, _PASSAGE_WORDS)
-        ]
-        return passages, [Reading((token,), reason=why) for token, why in left_out.items()]
-
-    def _tags_are_guesses(self, doc: Doc) -> bool:
-        """Whether the doc's tags and lemmas come from a pipe, and are not the user's own."""
-        if doc.tensor.size and doc.has_annotation("TAG"):  # a tagger, maybe of another pipeline
-            return True
-        names = self.nlp.pipe_names
-        earlier = names[: names.index(self.name)] if self.name in names else names
-        assigned = {field for name in earlier for field in self.nlp.get_pipe_meta(name).assigns}
-        fields = ("TAG", "POS", "LEMMA")
-        return any(f"token.{f.lower()}" in assigned and doc.has_annotation(f) for f in fields)
 
     def explain(self, token: Token) -> Explanation:
         """Read the token's passage again, and show how each of its candidates scored."""
@@ -270,10 +212,9 @@ class Ewiser(TrainablePipe):
             tables = [xp2torch(array, requires_grad=True) for array in arrays]
         passages = []
         for example, table in zip(examples, tables, strict=True):
-            labels = reference_labels(example)
-            for passage in self._passages(example.predicted, table)[0]:
-                if own := on_words(labels, passage.positions):
-                    passages.append(passage._replace(labels=own))
+            doc, labels = example.predicted, reference_labels(example)
+            prepared = prepare(doc, self.runtime, table, self._is_given(doc), labels)
+            passages += [passage for passage in prepared.passages if passage.labels]
         output, backprop = self.model.begin_update(passages)
         backprop(1.0)
         if self.tok2vec:

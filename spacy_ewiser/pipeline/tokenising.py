@@ -48,7 +48,7 @@ def _as_if_composed(nlp: Language, text: str) -> Doc:
     words = [token[:-1] if space else token for token, space in zip(tokens, spaces, strict=True)]
     written = Doc(nlp.vocab, words, spaces)
     for token, model in zip(written, doc, strict=True) if len(written) == len(doc) else ():
-        token.norm = model.norm  # which the tokenizer's special cases set
+        token.norm_ = model.norm_  # which the tokenizer's special cases set
     return written
 
 
