@@ -15,6 +15,7 @@ from .rows import whole_context
 # Chosen on benchmarks/data/hints-dev.tsv and held-out SemCor: benchmarks/hints.py.
 _TOPIC_WEIGHT, _SENSE_WEIGHT = 2.0, 30.0
 _STEEPNESS, _MOST_POWER = 1.5, 7
+POS_EVIDENCE = 0.6  # how much of what it adds to a word's senses counts for their part of speech
 
 
 @dataclass(frozen=True)

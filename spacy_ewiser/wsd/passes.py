@@ -14,7 +14,7 @@ from torch.nn.functional import normalize
 from ..heads.heads import FIRST_LOGIT, SECOND_PASS_COLUMNS, Heads
 from ..heads.rows import SenseRows
 from ..util.ragged import Ragged
-from .hints import Hint
+from .hints import POS_EVIDENCE, Hint
 from .second_pass import FirstPass, evidence
 from .units import Units
 
@@ -43,7 +43,8 @@ class Passes:
         table = np.zeros((len(candidates.data), SECOND_PASS_COLUMNS))
         table[:, FIRST_LOGIT] = logits = heads.calibrated_logits(rows, outputs).cpu().numpy()
         bounds = list(pairwise(np.searchsorted(units.places, passage_starts).tolist()))
-        passes = cls(table, options, _leaning(units, options.logsumexp(logits), sense_evidence))
+        fits = options.logsumexp(logits)
+        passes = cls(table, options, _leaning(units, sense_evidence * fits))
         hinted = np.zeros(len(table))
         if any(hints):
             confidence = candidates.max(passes.chances(logits))[candidates.owners]
@@ -52,7 +53,8 @@ class Passes:
                 if hint and end > first:
                     own = slice(*candidates.starts[[first, end]])
                     hinted[own] = hint.logits(outputs[own].clone(), confidence[own], support[own])
-            shares = _leaning(units, options.logsumexp(logits + hinted), sense_evidence)
+            gains = options.logsumexp(logits + hinted) - fits
+            shares = _leaning(units, sense_evidence * fits + POS_EVIDENCE * gains)
             passes = cls(table, options, shares, hinted)
         if not heads.spec.second_pass:
             return passes
@@ -76,9 +78,9 @@ class Passes:
         return (within * self.shares[options.owners]).clip(max=1)
 
 
-def _leaning(units: Units, fits: np.ndarray, strength: float) -> np.ndarray:
+def _leaning(units: Units, fits: np.ndarray) -> np.ndarray:
     """How well its senses fit is evidence for a part of speech, too."""
     by_unit = Ragged(fits, units.option_starts)
     owners, weights = by_unit.owners, units.weights
-    leaning = weights * np.exp((strength * (fits - by_unit.max(fits)[owners])).clip(-50))
+    leaning = weights * np.exp((fits - by_unit.max(fits)[owners]).clip(-50))
     return leaning * (np.bincount(owners, weights) / np.bincount(owners, leaning))[owners]
